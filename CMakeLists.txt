@@ -1,0 +1,36 @@
+# The build for sanitizers and the compile database; releases come from binding.gyp.
+cmake_minimum_required(VERSION 3.19)
+project(kernelpact LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+add_compile_options(-Wall -Wextra)
+include_directories(native)
+find_package(Threads REQUIRED)
+
+set(KERNELPACT_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined")
+if(KERNELPACT_SANITIZE)
+  add_compile_options(-fsanitize=${KERNELPACT_SANITIZE} -fno-omit-frame-pointer -g)
+  add_link_options(-fsanitize=${KERNELPACT_SANITIZE})
+endif()
+
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/sources.json)
+function(native_sources variable target)
+  execute_process(COMMAND node scripts/native-sources.js ${target}
+    WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+    OUTPUT_VARIABLE listed OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  string(REPLACE "\n" ";" listed "${listed}")
+  set(${variable} ${listed} PARENT_SCOPE)
+endfunction()
+
+native_sources(addon_sources kernelpact)
+add_library(kernelpact MODULE ${addon_sources})
+set_target_properties(kernelpact PROPERTIES PREFIX "" SUFFIX ".node")
+target_include_directories(kernelpact SYSTEM PRIVATE ${CMAKE_JS_INC})
+target_compile_definitions(kernelpact PRIVATE
+  NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
+target_link_options(kernelpact PRIVATE -Wl,-z,nodelete)
+target_link_libraries(kernelpact PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -1,0 +1,20 @@
+{
+  "target_defaults": {
+    "include_dirs": ["native"],
+    "cflags!": ["-fno-exceptions", "-fno-rtti"],
+    "cflags_cc!": ["-fno-exceptions", "-fno-rtti", "-std=gnu++17", "-std=gnu++20"],
+    "cflags_cc": ["-std=c++20", "-fvisibility=hidden", "-Wall", "-Wextra"]
+  },
+  "targets": [
+    {
+      "target_name": "kernelpact",
+      "sources": ["<!@(node scripts/native-sources.js kernelpact)"],
+      "include_dirs": ["<!(node -p \"require('node-addon-api').include_dir\")"],
+      "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
+      "cflags_cc": ["-O2"],
+      # Our threads can outlive the worker that loaded the addon, so its code must stay mapped.
+      "ldflags": ["-Wl,-z,nodelete"],
+      "libraries": ["-ldl"]
+    }
+  ]
+}

@@ -1,0 +1,68 @@
+export type ImagePlatform = 'amd' | 'nvidia' | 'host';
+
+export interface KernelArgument {
+  readonly offset: number;
+  readonly size: number;
+  /** `global_buffer`, `by_value`, or a kind that the runtime fills in, such as `hidden_*`. */
+  readonly kind: string;
+  readonly name?: string;
+  /** Absent means unknown. */
+  readonly access?: 'read' | 'write' | 'readwrite';
+}
+
+export interface KernelDescription {
+  /** The symbol that the driver knows the kernel by. */
+  readonly name: string;
+  /** Hidden arguments included. */
+  readonly kernargBytes: number;
+  readonly waveSize: number;
+  /** Static shared memory. */
+  readonly sharedBytes: number;
+  readonly args: readonly KernelArgument[];
+  /** The most threads in a block, where the binary states it. */
+  readonly maxThreads?: number;
+  /** The only block shape that the kernel was built for, where the binary states it. */
+  readonly requiredBlock?: readonly [number, number, number];
+}
+
+/** A variable in device memory that a module's kernels share. */
+export interface GlobalDescription {
+  readonly name: string;
+  readonly bytes: number;
+}
+
+/** The code for one target. */
+export interface Image {
+  readonly platform: ImagePlatform;
+  readonly target: string;
+  readonly kernels: readonly KernelDescription[];
+  readonly globals: readonly GlobalDescription[];
+}
+
+/** An immutable, checked binary. */
+export interface Artifact {
+  readonly format: string;
+  /** SHA-256 of the file as given, in hex. */
+  readonly digest: string;
+  readonly images: readonly Image[];
+}
+
+/** What the load checks need to know about a device. */
+export interface LoadTarget {
+  readonly platform: string;
+  /** Such as `gfx942:sramecc+:xnack-`, `sm_90` or `host`. */
+  readonly target: string;
+  readonly waveSize: number;
+  readonly maxThreadsPerBlock: number;
+  readonly maxBlock: readonly [number, number, number];
+  readonly maxSharedBytes: number;
+  /** Such as `6.3.42134`; empty for the host. */
+  readonly runtimeVersion: string;
+}
+
+/** A kernel that passed the load checks, with the bytes to give the driver. */
+export interface CheckedKernel {
+  readonly image: Image;
+  readonly kernel: KernelDescription;
+  readonly bytes: Uint8Array;
+}

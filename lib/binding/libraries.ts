@@ -1,0 +1,24 @@
+// Where vendor libraries are looked for. Nothing is ever loaded from the working directory.
+import { isAbsolute, join } from 'node:path';
+import { packageRoot } from './addon.js';
+
+/** The ROCm that `npm test` installs. Only `sim` and `compile` use it. */
+export const bundledRocm = join(packageRoot, '.cache/rocm');
+
+const absolute = (paths: (string | undefined)[]): string[] =>
+  paths.filter((path): path is string => path !== undefined && isAbsolute(path));
+
+export function rocmRoots(): string[] {
+  return absolute([process.env.KERNELPACT_ROCM_PATH, process.env.ROCM_PATH, '/opt/rocm']);
+}
+
+export function cudaRoots(): string[] {
+  return absolute([process.env.KERNELPACT_CUDA_PATH, process.env.CUDA_PATH, '/usr/local/cuda']);
+}
+
+/** Paths to try, in order: under each root, then by bare name on the system's library path. */
+export function libraryCandidates(roots: readonly string[], sonames: readonly string[]): string[] {
+  const folders = roots.flatMap((root) => [join(root, 'lib'), join(root, 'lib64')]);
+  const paths = folders.flatMap((folder) => sonames.map((soname) => join(folder, soname)));
+  return [...new Set([...paths, ...sonames])];
+}

@@ -1,0 +1,22 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from 'commander';
+import { KernelpactError } from '../errors.js';
+import { exitCodeOf, exitCodes } from './exit-codes.js';
+
+const program = new Command('kernelpact')
+  .description('Run GPU kernels that are checked against their contracts.')
+  .enablePositionalOptions()
+  .exitOverride();
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  if (error instanceof CommanderError) {
+    process.exitCode = error.exitCode === 0 ? exitCodes.fine : exitCodes.usage;
+  } else if (error instanceof KernelpactError) {
+    console.error(`kernelpact: ${error.message}`);
+    process.exitCode = exitCodeOf(error);
+  } else {
+    throw error;
+  }
+}

@@ -1,0 +1,10 @@
+export type { ElementArrays, ElementType, TypedArray } from './contract/element-types.js';
+export {
+  ContractError,
+  type ErrorCode,
+  type ErrorDetails,
+  KernelpactError,
+  type LaunchRule,
+  type LoadRule,
+  type Violation,
+} from './errors.js';

@@ -1,0 +1,14 @@
+#include <napi.h>
+
+#include "addon/errors.h"
+
+namespace {
+
+Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
+  kernelpact::addon::exportErrors(exports);
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(kernelpact, initialize)
