@@ -1,3 +1,13 @@
+export type {
+  Artifact,
+  GlobalDescription,
+  Image,
+  ImagePlatform,
+  KernelArgument,
+  KernelDescription,
+  KernelResources,
+} from './artifact/model.js';
+export { readArtifact } from './artifact/read-artifact.js';
 export type { ElementArrays, ElementType, TypedArray } from './contract/element-types.js';
 export {
   ContractError,

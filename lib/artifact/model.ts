@@ -10,6 +10,17 @@ export interface KernelArgument {
   readonly access?: 'read' | 'write' | 'readwrite';
 }
 
+/** What the compiler says that a kernel takes. Absent means not stated. */
+export interface KernelResources {
+  readonly scalarRegisters?: number;
+  readonly vectorRegisters?: number;
+  readonly accumulatorRegisters?: number;
+  readonly scalarSpills?: number;
+  readonly vectorSpills?: number;
+  /** Private memory for each thread. */
+  readonly scratchBytes?: number;
+}
+
 export interface KernelDescription {
   /** The symbol that the driver knows the kernel by. */
   readonly name: string;
@@ -23,6 +34,9 @@ export interface KernelDescription {
   readonly maxThreads?: number;
   /** The only block shape that the kernel was built for, where the binary states it. */
   readonly requiredBlock?: readonly [number, number, number];
+  readonly resources?: KernelResources;
+  /** Untidiness in the metadata that does not stop the kernel from loading. */
+  readonly oddities?: readonly string[];
 }
 
 /** A variable in device memory that a module's kernels share. */
@@ -37,6 +51,8 @@ export interface Image {
   readonly target: string;
   readonly kernels: readonly KernelDescription[];
   readonly globals: readonly GlobalDescription[];
+  /** For an AMD code object: 3 to 6. */
+  readonly codeObjectVersion?: number;
 }
 
 /** An immutable, checked binary. */

@@ -1,0 +1,140 @@
+// The MessagePack notes in which a code object describes its kernels.
+import { Decoder } from '@msgpack/msgpack';
+import { type Bytes, malformed } from '../bytes.js';
+import type { Elf } from '../elf.js';
+import { checkLimit, limits } from '../limits.js';
+import type { KernelArgument, KernelDescription } from '../model.js';
+
+const metadataNote = { owner: 'AMDGPU', type: 32 };
+
+export interface KernelMetadata extends KernelDescription {
+  /** The name of the kernel's descriptor. */
+  readonly symbol: string;
+}
+
+export interface Metadata {
+  readonly target: string | undefined;
+  readonly kernels: readonly KernelMetadata[];
+}
+
+/** A decoded map whose fields are checked as they are read. */
+class MetadataMap {
+  readonly #fields: Record<string, unknown>;
+
+  constructor(
+    value: unknown,
+    private readonly what: string,
+  ) {
+    if (typeof value !== 'object' || value === null || Array.isArray(value)) {
+      throw malformed(`The metadata of ${what} is not a map.`);
+    }
+    this.#fields = value as Record<string, unknown>;
+  }
+
+  text(key: string): string {
+    return this.optionalText(key) ?? this.#refuse(key, 'text');
+  }
+
+  optionalText(key: string): string | undefined {
+    const value = this.#fields[key];
+    return value === undefined || typeof value === 'string' ? value : this.#refuse(key, 'text');
+  }
+
+  count(key: string): number {
+    return this.optionalCount(key) ?? this.#refuse(key, 'a whole number');
+  }
+
+  optionalCount(key: string): number | undefined {
+    const value = this.#fields[key];
+    return value === undefined || isCount(value) ? value : this.#refuse(key, 'a whole number');
+  }
+
+  list(key: string): readonly unknown[] {
+    const value = this.#fields[key] ?? [];
+    return Array.isArray(value) ? value : this.#refuse(key, 'a list');
+  }
+
+  /** All zeros is a way of stating none. */
+  optionalShape(key: string): [number, number, number] | undefined {
+    const shape = this.list(key);
+    if (shape.every((size) => size === 0)) return undefined;
+    if (shape.length !== 3 || !shape.every(isCount)) this.#refuse(key, 'three whole numbers');
+    return shape as [number, number, number];
+  }
+
+  #refuse(key: string, expected: string): never {
+    const problem = this.#fields[key] === undefined ? 'is missing' : `is not ${expected}`;
+    throw malformed(`In the metadata of ${this.what}, ${key} ${problem}.`);
+  }
+}
+
+function isCount(value: unknown): value is number {
+  return Number.isInteger(value) && (value as number) >= 0 && (value as number) < 2 ** 32;
+}
+
+const accessModes = new Map<unknown, KernelArgument['access']>([
+  ['read_only', 'read'],
+  ['write_only', 'write'],
+  ['read_write', 'readwrite'],
+]);
+
+/** Assemblers write one note for each kernel, so all notes are merged. */
+export function readMetadata(elf: Elf): Metadata {
+  const maps = elf
+    .notes()
+    .filter(({ owner, type }) => owner === metadataNote.owner && type === metadataNote.type)
+    .map(({ content }) => new MetadataMap(decode(content), 'the code object'));
+  if (maps.length === 0) throw malformed('The code object has no metadata note.');
+  return {
+    target: maps.map((map) => map.optionalText('amdhsa.target')).find(Boolean),
+    kernels: maps.flatMap((map) => map.list('amdhsa.kernels').map(readKernel)),
+  };
+}
+
+function decode(note: Bytes): unknown {
+  try {
+    return new Decoder({ maxArrayLength: note.size }).decode(note.data);
+  } catch (error) {
+    throw malformed(`The metadata note is not valid MessagePack: ${(error as Error).message}.`);
+  }
+}
+
+function readKernel(value: unknown): KernelMetadata {
+  const name = new MetadataMap(value, 'a kernel').text('.name');
+  const map = new MetadataMap(value, `kernel ${name}`);
+  const kernargBytes = map.count('.kernarg_segment_size');
+  checkLimit(`The size of the arguments of ${name}`, kernargBytes, limits.kernargBytes);
+  return {
+    name,
+    symbol: map.text('.symbol'),
+    kernargBytes,
+    waveSize: map.count('.wavefront_size'),
+    sharedBytes: map.count('.group_segment_fixed_size'),
+    args: map.list('.args').map((arg) => readArgument(arg, name)),
+    maxThreads: map.optionalCount('.max_flat_workgroup_size') || undefined,
+    requiredBlock: map.optionalShape('.reqd_workgroup_size'),
+    resources: {
+      scalarRegisters: map.optionalCount('.sgpr_count'),
+      vectorRegisters: map.optionalCount('.vgpr_count'),
+      accumulatorRegisters: map.optionalCount('.agpr_count'),
+      scalarSpills: map.optionalCount('.sgpr_spill_count'),
+      vectorSpills: map.optionalCount('.vgpr_spill_count'),
+      scratchBytes: map.optionalCount('.private_segment_fixed_size'),
+    },
+  };
+}
+
+function readArgument(value: unknown, kernel: string): KernelArgument {
+  const map = new MetadataMap(value, `an argument of ${kernel}`);
+  const [offset, size] = [map.count('.offset'), map.count('.size')];
+  checkLimit('The end of an argument', offset + size, limits.kernargBytes);
+  const name = map.optionalText('.name');
+  const access = accessModes.get(map.optionalText('.actual_access'));
+  return {
+    offset,
+    size,
+    kind: map.text('.value_kind'),
+    ...(name && { name }),
+    ...(access && { access }),
+  };
+}

@@ -1,0 +1,27 @@
+import { KernelpactError } from '../errors.js';
+
+const MiB = 2 ** 20;
+
+/** The most that a file may hold or ask for. docs/artifacts.md lists the same numbers. */
+export const limits = {
+  fileBytes: 8192 * MiB,
+  imageBytes: 512 * MiB,
+  /** One compressed bundle, unpacked. */
+  unpackedBytes: 1024 * MiB,
+  /** All of a file's compressed bundles may unpack to this, plus `unpackRatio` times its size. */
+  unpackAllowance: 16 * MiB,
+  unpackRatio: 500,
+  /** What one image occupies on the device, its zeroed variables included. */
+  loadedBytes: 4096 * MiB,
+  metadataBytes: 64 * MiB,
+  metadataDepth: 32,
+  bundleEntries: 65_536,
+  kernargBytes: MiB,
+  nameBytes: 65_536,
+} as const;
+
+export function checkLimit(what: string, actual: number, limit: number): void {
+  if (actual > limit) {
+    throw new KernelpactError('limit-exceeded', `${what} is ${actual}; the limit is ${limit}.`);
+  }
+}
