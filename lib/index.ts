@@ -8,7 +8,18 @@ export type {
   KernelResources,
 } from './artifact/model.js';
 export { readArtifact } from './artifact/read-artifact.js';
+export { defineContract } from './contract/define.js';
 export type { ElementArrays, ElementType, TypedArray } from './contract/element-types.js';
+export { parseContract, readContract } from './contract/file.js';
+export type {
+  ArgDeclaration,
+  BufferDeclaration,
+  Contract,
+  ContractExpression,
+  ScalarDeclaration,
+  StructDeclaration,
+} from './contract/format.js';
+export { decodeFloats, encodeFloats, type NarrowFloat } from './contract/narrow-floats.js';
 export {
   ContractError,
   type ErrorCode,

@@ -1,0 +1,51 @@
+// What a launch checker is given, and where it puts its result.
+import type { ElementType } from './element-types.js';
+import type { BufferArg } from './model.js';
+
+/** What the launch rules need to know about a buffer. */
+export interface BufferFacts {
+  readonly type: ElementType;
+  readonly length: number;
+  /** The allocation, which starts at the greatest alignment that a contract can ask for. */
+  readonly block: object;
+  readonly byteOffset: number;
+  readonly device: { readonly description: string };
+  readonly disposed: boolean;
+}
+
+export type Dimensions = readonly [number, number, number];
+
+/** The tighter of the device's and the kernel's limits. */
+export interface GeometryLimits {
+  readonly maxThreads: number;
+  readonly maxBlock: Dimensions;
+  readonly maxGrid: Dimensions;
+  /** What the kernel's static shared memory leaves. */
+  readonly maxDynamicShared: number;
+  readonly requiredBlock?: Dimensions;
+}
+
+/** AMD counts a dimension's threads in 32 bits. Every device is held to that, so code travels. */
+export const maxThreadsPerDimension = 2 ** 32 - 1;
+
+export const geometrySlots = { grid: 0, block: 3, sharedBytes: 6 } as const;
+
+export interface LaunchSite<Facts extends BufferFacts = BufferFacts> {
+  readonly device: BufferFacts['device'];
+  readonly limits: GeometryLimits;
+  /** Undefined for anything that is not a buffer. */
+  readonly factsOf: (value: unknown) => Facts | undefined;
+  /** Out: grid, block and shared bytes, at `geometrySlots`. */
+  readonly geometry: Uint32Array;
+  /** Out: the scalars at their offsets. Other bytes are never touched. */
+  readonly bytes: DataView;
+  /** Out: one for each of the model's buffers; undefined for an optional one left out. */
+  readonly buffers: (Facts | undefined)[];
+}
+
+/** How two buffers of a contract may lie in memory. */
+export function allowedOverlap(a: BufferArg, b: BufferArg): 'any' | 'same-range' | 'none' {
+  if (a.access === 'read' && b.access === 'read') return 'any';
+  if (a.mayOverlap.includes(b.path) || b.mayOverlap.includes(a.path)) return 'any';
+  return a.inPlace.includes(b.path) || b.inPlace.includes(a.path) ? 'same-range' : 'none';
+}

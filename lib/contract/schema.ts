@@ -1,0 +1,142 @@
+// The shape of a contract. The published JSON Schema is generated from it.
+import * as z from 'zod';
+import { elementTypes } from './element-types.js';
+import type { Contract } from './format.js';
+import type { FieldPath, Problem } from './problems.js';
+
+export const contractLimits = {
+  /** The least that every supported driver takes. */
+  argBytes: 4096,
+  /** The alignment that every driver gives an allocation. */
+  align: 256,
+  listLength: 1024,
+  expressionLength: 1024,
+  structDepth: 8,
+} as const;
+
+const identifier = '[A-Za-z_][A-Za-z0-9_]*';
+const name = z
+  .string()
+  .max(256)
+  .regex(new RegExp(`^${identifier}$`), 'expected letters, digits and _, and no digit first');
+const list = <Item extends z.ZodType>(item: Item) => z.array(item).max(contractLimits.listLength);
+const expressionText = z.string().min(1).max(contractLimits.expressionLength);
+const expression = z.union([z.int(), expressionText], 'expected a whole number or an expression');
+const dimensions = z.array(expression).min(1).max(3);
+const byteCount = z.int().min(0).max(contractLimits.argBytes);
+const digest = z.string().regex(/^[0-9a-fA-F]{64}$/, 'expected 64 hex digits');
+const type = z.enum(elementTypes);
+
+const scalar = z.strictObject({
+  name,
+  type,
+  offset: byteCount.optional(),
+  value: expression.optional(),
+});
+
+const buffer = z.strictObject({
+  name,
+  type,
+  access: z.enum(['read', 'write', 'readwrite']),
+  length: expression,
+  offset: byteCount.optional(),
+  align: z.int().min(1).max(contractLimits.align).optional(),
+  optional: z.boolean().optional(),
+  partial: z.boolean().optional(),
+  inPlace: list(z.string()).optional(),
+  mayOverlap: list(z.string()).optional(),
+});
+
+const structOf = <Field extends z.ZodType>(field: Field) =>
+  z.strictObject({
+    name,
+    fields: list(field).min(1),
+    offset: byteCount.optional(),
+    size: byteCount.optional(),
+  });
+
+const contractOf = <Arg extends z.ZodType>(arg: Arg, param: Arg) =>
+  z.strictObject({
+    $schema: z.string().optional(),
+    version: z.literal(1, 'this kernelpact reads contracts of version 1 only').optional(),
+    entry: z.string().min(1).max(16384),
+    args: list(arg),
+    params: list(param).optional(),
+    requires: list(expressionText).optional(),
+    block: dimensions.optional(),
+    grid: dimensions.optional(),
+    sharedBytes: expression.optional(),
+    waveSize: z.literal([32, 64]).optional(),
+    targets: list(z.string().min(1)).min(1).optional(),
+    sha256: z.union([digest, z.array(digest).min(1).max(2)], 'expected 64 hex digits').optional(),
+    columns: z.int().min(1).max(8).optional(),
+  });
+
+export function contractJsonSchema(): object {
+  const arg: z.ZodType = z.lazy(() => z.union([scalar, buffer, structOf(arg)]));
+  const contract = contractOf(arg, z.union([scalar, buffer]));
+  return z.toJSONSchema(contract.meta({ title: 'kernelpact contract' }));
+}
+
+// Arguments are checked one by one, against the kind that they look like: a union's
+// verdict would not say which field is wrong.
+const shallowContract = contractOf(z.unknown(), z.unknown());
+const shallowStruct = structOf(z.unknown());
+
+const isRecord = (value: unknown): value is Record<PropertyKey, unknown> =>
+  typeof value === 'object' && value !== null;
+
+function valueAt(root: unknown, path: FieldPath): unknown {
+  return path.reduce((value, step) => (isRecord(value) ? value[step] : undefined), root);
+}
+
+export const isDraftMark = (value: unknown): boolean =>
+  typeof value === 'string' && value.startsWith('?');
+export const draftMarkMessage = 'this is a mark left in a draft; fill in what the kernel needs';
+
+function problemsOf(schema: z.ZodObject, value: unknown, at: FieldPath): Problem[] {
+  const issues = schema.safeParse(value).error?.issues ?? [];
+  return issues.flatMap((issue) => {
+    const path = [...at, ...issue.path];
+    if (issue.code === 'unrecognized_keys') {
+      const message = `unknown key; expected one of ${Object.keys(schema.shape).join(', ')}`;
+      return issue.keys.map((key) => ({ path: [...path, key], message }));
+    }
+    const found = valueAt(value, issue.path);
+    if (found === undefined) return { path, message: 'is missing' };
+    if (isDraftMark(found)) return { path, message: draftMarkMessage };
+    return { path, message: issue.message.replace(/^Invalid (input|option): /, '') };
+  });
+}
+
+function argListProblems(args: unknown, at: FieldPath, depthLeft: number): Problem[] {
+  if (!Array.isArray(args) || args.length > contractLimits.listLength) return [];
+  return Array.from(args).flatMap((arg, index) => {
+    const path = [...at, index];
+    if (!isRecord(arg)) return { path, message: 'expected an object' };
+    if (arg.fields === undefined) {
+      const isBuffer = arg.access !== undefined || arg.length !== undefined;
+      return problemsOf(isBuffer ? buffer : scalar, arg, path);
+    }
+    if (depthLeft === 0) {
+      const message = `structs belong in args, and nest at most ${contractLimits.structDepth} deep`;
+      return { path, message };
+    }
+    return [
+      ...problemsOf(shallowStruct, arg, path),
+      ...argListProblems(arg.fields, [...path, 'fields'], depthLeft - 1),
+    ];
+  });
+}
+
+/** No problems means that the value is a `Contract`. */
+export function shapeProblems(value: unknown): Problem[] {
+  const problems = problemsOf(shallowContract, value, []);
+  if (!isRecord(value)) return problems;
+  const { args, params } = value as Partial<Contract>;
+  return [
+    ...problems,
+    ...argListProblems(args, ['args'], contractLimits.structDepth),
+    ...argListProblems(params, ['params'], 0),
+  ];
+}
