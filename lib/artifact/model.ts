@@ -3,11 +3,16 @@ export type ImagePlatform = 'amd' | 'nvidia' | 'host';
 export interface KernelArgument {
   readonly offset: number;
   readonly size: number;
-  /** `global_buffer`, `by_value`, or a kind that the runtime fills in, such as `hidden_*`. */
+  /**
+   * `global_buffer`, `by_value`, or a kind that the runtime fills in, such as `hidden_*`.
+   * `unknown` where the binary does not tell pointers from values.
+   */
   readonly kind: string;
   readonly name?: string;
   /** Absent means unknown. */
   readonly access?: 'read' | 'write' | 'readwrite';
+  /** Only fills a gap, so a contract may leave it out. */
+  readonly padding?: boolean;
 }
 
 /** What the compiler says that a kernel takes. Absent means not stated. */
@@ -35,6 +40,8 @@ export interface KernelDescription {
   /** The only block shape that the kernel was built for, where the binary states it. */
   readonly requiredBlock?: readonly [number, number, number];
   readonly resources?: KernelResources;
+  /** No compiler wrote the metadata, so it may call an output read-only or a pointer a value. */
+  readonly assembled?: boolean;
   /** Untidiness in the metadata that does not stop the kernel from loading. */
   readonly oddities?: readonly string[];
 }
@@ -53,6 +60,8 @@ export interface Image {
   readonly globals: readonly GlobalDescription[];
   /** For an AMD code object: 3 to 6. */
   readonly codeObjectVersion?: number;
+  /** Why no device can load it, though it can be inspected. */
+  readonly unloadable?: string;
 }
 
 /** An immutable, checked binary. */

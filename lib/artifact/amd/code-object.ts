@@ -30,8 +30,10 @@ function readCodeObject(bytes: Bytes): Image {
   const version = versionOf(readElfHeader(bytes));
   const elf = new Elf(bytes);
   const metadata = readMetadata(elf);
-  const table = elf.sections.find(({ type }) => type === sectionTypes.dynamicSymbols);
-  if (!table) throw malformed('The code object has no dynamic symbol table.');
+  const table =
+    elf.sections.find(({ type }) => type === sectionTypes.dynamicSymbols) ??
+    elf.sections.find(({ type }) => type === sectionTypes.symbols);
+  if (!table) throw malformed('The code object has no symbol table.');
   const objects = new Map(
     elf
       .symbols(table)
@@ -44,10 +46,13 @@ function readCodeObject(bytes: Bytes): Image {
     codeObjectVersion: version,
     kernels: metadata.kernels.map((kernel) => describeKernel(elf, kernel, objects)),
     globals: describeGlobals(objects.values()),
+    ...(elf.header.type !== sharedObject && {
+      unloadable: 'it is not linked (ld.lld -shared links it)',
+    }),
   };
 }
 
-function versionOf({ is64, osAbi, abiVersion, type }: ElfHeader): number {
+function versionOf({ is64, osAbi, abiVersion }: ElfHeader): number {
   if (!is64 || osAbi !== hsaAbi) {
     throw malformed('It is AMD GPU code for a graphics driver, not for the HSA runtime.');
   }
@@ -57,9 +62,6 @@ function versionOf({ is64, osAbi, abiVersion, type }: ElfHeader): number {
       `It is a code object of version ${version}; versions 3 to 6 are supported.`,
       'Build it again with -mcode-object-version=5.',
     );
-  }
-  if (type !== sharedObject) {
-    throw malformed('The code object is not linked.', 'Link it with ld.lld -shared.');
   }
   return version;
 }

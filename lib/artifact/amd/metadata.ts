@@ -104,20 +104,25 @@ function readKernel(value: unknown): KernelMetadata {
   const map = new MetadataMap(value, `kernel ${name}`);
   const kernargBytes = map.count('.kernarg_segment_size');
   checkLimit(`The size of the arguments of ${name}`, kernargBytes, limits.kernargBytes);
+  const scalarSpills = map.optionalCount('.sgpr_spill_count');
+  // The compiler always counts spills; vendors' assembly never does.
+  const assembled = scalarSpills === undefined;
+  const args = map.list('.args').map((arg) => readArgument(arg, name));
   return {
     name,
+    assembled,
     symbol: map.text('.symbol'),
     kernargBytes,
     waveSize: map.count('.wavefront_size'),
     sharedBytes: map.count('.group_segment_fixed_size'),
-    args: map.list('.args').map((arg) => readArgument(arg, name)),
+    args: markPadding(args, assembled),
     maxThreads: map.optionalCount('.max_flat_workgroup_size') || undefined,
     requiredBlock: map.optionalShape('.reqd_workgroup_size'),
     resources: {
       scalarRegisters: map.optionalCount('.sgpr_count'),
       vectorRegisters: map.optionalCount('.vgpr_count'),
       accumulatorRegisters: map.optionalCount('.agpr_count'),
-      scalarSpills: map.optionalCount('.sgpr_spill_count'),
+      scalarSpills,
       vectorSpills: map.optionalCount('.vgpr_spill_count'),
       scratchBytes: map.optionalCount('.private_segment_fixed_size'),
     },
@@ -137,4 +142,13 @@ function readArgument(value: unknown, kernel: string): KernelArgument {
     ...(name && { name }),
     ...(access && { access }),
   };
+}
+
+/** In compiled code, a lone `pad` is as real as any argument: convolutions have one. */
+function markPadding(args: KernelArgument[], assembled: boolean): KernelArgument[] {
+  const looksLikePadding = ({ kind, name = '' }: KernelArgument) =>
+    kind === 'by_value' && /^(_*pad(ding)?_?\d*$|_pad_)/i.test(name);
+  const names = args.filter(looksLikePadding).map(({ name }) => name);
+  if (!assembled && new Set(names).size === names.length) return args;
+  return args.map((arg) => (looksLikePadding(arg) ? { ...arg, padding: true } : arg));
 }

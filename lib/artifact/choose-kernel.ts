@@ -1,0 +1,78 @@
+// Picks the image for a device and the kernel for an entry name.
+import type { Violation } from '../errors.js';
+import { bestMatches, plainName } from './kernel-names.js';
+import type { Image, KernelDescription, LoadTarget } from './model.js';
+import { platformRules } from './platforms.js';
+
+export interface Choice {
+  readonly image: Image;
+  readonly kernel: KernelDescription;
+}
+
+export interface Refusal {
+  readonly violation: Violation;
+  readonly remedy: string;
+}
+
+const mostListed = 12;
+
+/** A library has an image for each source file, so every image that fits is searched. */
+export function chooseKernel(
+  images: readonly Image[],
+  entry: string,
+  device: LoadTarget,
+): Choice | Refusal {
+  const preference = ({ platform, target }: Image) => platformRules[platform].preference(target);
+  const fitting = images
+    .filter((image) => isForChip(image, device) && conflictOf(image, device) === undefined)
+    .sort((a, b) => preference(b) - preference(a));
+  if (fitting.length === 0) return refuseTargets(images, device);
+
+  const choices = fitting.flatMap((image) => image.kernels.map((kernel) => ({ image, kernel })));
+  const matches = bestMatches(entry, choices, ({ kernel }) => kernel.name);
+  const symbols = matches.map(({ kernel }) => kernel.name);
+  if (matches[0] && new Set(symbols).size === 1) return matches[0];
+
+  const refuse = (actual: string, remedy: string): Refusal => ({
+    violation: { rule: 'entry', arg: 'entry', expected: `one kernel named ${entry}`, actual },
+    remedy,
+  });
+  if (matches.length > 0) {
+    return refuse(`several: ${listOf(symbols)}`, 'Give one of those mangled names as the entry.');
+  }
+  const names = choices.map(({ kernel }) => plainName(kernel.name));
+  return refuse(
+    names.length === 0 ? 'no kernels' : `only ${listOf(names)}`,
+    '`kernelpact inspect` lists the kernels of each target.',
+  );
+}
+
+function isForChip({ platform, target }: Image, device: LoadTarget): boolean {
+  return platform === device.platform && platformRules[platform].isForChip(target, device);
+}
+
+function conflictOf(image: Image, device: LoadTarget): string | undefined {
+  return image.unloadable ?? platformRules[image.platform].conflict?.(image, device);
+}
+
+function refuseTargets(images: readonly Image[], device: LoadTarget): Refusal {
+  const nearMisses = images
+    .filter((image) => isForChip(image, device))
+    .map((image) => `${image.target} (${conflictOf(image, device)})`);
+  const others = images.filter((image) => !isForChip(image, device)).map(({ target }) => target);
+  return {
+    violation: {
+      rule: 'target',
+      arg: 'target',
+      expected: `code for ${device.target}`,
+      actual: listOf([...nearMisses, ...others], 4 * mostListed),
+    },
+    remedy: `Build the kernel for this device: kernelpact compile --target ${device.target}`,
+  };
+}
+
+function listOf(items: readonly string[], most = mostListed): string {
+  const distinct = [...new Set(items)];
+  const rest = distinct.length > most ? ` and ${distinct.length - most} more` : '';
+  return distinct.slice(0, most).join(', ') + rest;
+}
