@@ -1,15 +1,21 @@
-// Finds the images in a file, by content alone.
+// Finds the images in a file, by content alone: a bare image, bundles in a row, or a host
+// program with bundles in its .hip_fatbin section.
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { KernelpactError } from '../errors.js';
 import { bundleMagic, entrySource, readBundle } from './bundle.js';
-import { malformed } from './bytes.js';
+import { type Bytes, malformed } from './bytes.js';
+import { compressedMagic, readCompressedBundle } from './compressed-bundle.js';
+import { elfMagic, findSection } from './elf.js';
+import { explainForeign, intermediateCodeName } from './foreign.js';
 import { imageFormats } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
 import type { Image } from './model.js';
-import { readHead, type Source } from './source.js';
+import { readHead, type Source, subSource } from './source.js';
 
 export interface StoredImage {
   readonly image: Image;
-  /** The bytes that `image` was read from. They may be shared, so copy before giving them away. */
-  bytes(): Promise<Uint8Array>;
+  /** The bytes that `image` was read from. */
+  readonly source: Source;
 }
 
 export interface Contents {
@@ -17,24 +23,117 @@ export interface Contents {
   readonly images: readonly StoredImage[];
 }
 
+const headBytes = 512;
+
 export async function readContents(source: Source): Promise<Contents> {
-  const head = await readHead(source, 64);
-  if (head.startsWith(bundleMagic)) {
-    const images: StoredImage[] = [];
-    for (const entry of (await readBundle(source)).entries) {
-      images.push(...(await readImage(entrySource(source, entry))).images);
-    }
-    return { format: 'bundle', images };
+  const head = await readHead(source, headBytes);
+  if (isBundle(head)) {
+    const format = head.startsWith(bundleMagic) ? 'bundle' : 'compressed-bundle';
+    return { format, images: await new BundleWalker(source.size).readAll(source) };
   }
-  return readImage(source);
+  const fatbin = head.startsWith(elfMagic) && (await findSection(source, '.hip_fatbin'));
+  if (fatbin) {
+    return { format: 'fat-binary', images: await new BundleWalker(source.size).readAll(fatbin) };
+  }
+  const found = await readImage(source);
+  if (!found) throw explainForeign(head);
+  return { format: found.format, images: [{ image: found.image, source }] };
 }
 
-async function readImage(source: Source): Promise<Contents> {
+export function screenLargeFile(head: Bytes): void {
+  if (isBundle(head) || head.startsWith(elfMagic)) return;
+  if (!imageFormats.some((format) => format.recognises(head))) throw explainForeign(head);
+}
+
+function isBundle(head: Bytes): boolean {
+  return head.startsWith(bundleMagic) || head.startsWith(compressedMagic);
+}
+
+async function readImage(source: Source): Promise<{ format: string; image: Image } | undefined> {
   checkLimit('The size of an image', source.size, limits.imageBytes);
-  const read = () => source.read(0, source.size, 'the image');
-  const bytes = await read();
+  const bytes = await source.read(0, source.size, 'the image');
   const format = imageFormats.find((candidate) => candidate.recognises(bytes));
-  if (!format) throw malformed('It is not a kernel binary of any known format.');
-  const stored = { image: format.read(bytes), bytes: async () => (await read()).data };
-  return { format: format.name, images: [stored] };
+  return format && { format: format.name, image: format.read(bytes) };
+}
+
+/** Reads the bundles of one file, and holds the file as a whole to its limits. */
+class BundleWalker {
+  readonly #images: StoredImage[] = [];
+  readonly #mostUnpackedBytes: number;
+  #unpackedBytes = 0;
+  #records = 0;
+
+  constructor(fileBytes: number) {
+    this.#mostUnpackedBytes = limits.unpackAllowance + limits.unpackRatio * fileBytes;
+  }
+
+  /** Steps by recorded sizes, since a signature can also occur inside a payload. */
+  async readAll(source: Source): Promise<StoredImage[]> {
+    for (let offset = 0; offset < source.size; offset = await skipZeros(source, offset)) {
+      const rest = subSource(source, offset, source.size - offset, 'a bundle');
+      const head = await readHead(rest, bundleMagic.length);
+      if (!isBundle(head))
+        throw malformed(`Truncated or corrupt: no bundle starts at byte ${offset}.`);
+      offset += await (head.startsWith(bundleMagic)
+        ? this.#readPlain(rest)
+        : this.#readCompressed(rest));
+    }
+    if (this.#images.length === 0) throw malformed('Its offload bundles hold no device code.');
+    return this.#images;
+  }
+
+  async #readCompressed(source: Source): Promise<number> {
+    const { content, size } = await readCompressedBundle(source, (bytes) => {
+      this.#unpackedBytes += bytes;
+      const what = 'A decompression bomb? The unpacked size of the file';
+      checkLimit(what, this.#unpackedBytes, this.#mostUnpackedBytes);
+    });
+    await this.#readPlain(content);
+    return size;
+  }
+
+  async #readPlain(source: Source): Promise<number> {
+    const { entries, size } = await readBundle(source);
+    for (const entry of entries) {
+      const content = entrySource(source, entry);
+      const image = await readEntry(entry.id, content).catch((error) => {
+        if (error instanceof KernelpactError) error.message = `In ${entry.id}: ${error.message}`;
+        throw error;
+      });
+      if (image) this.#add({ image, source: content });
+    }
+    // A library holds hundreds of bundles; other work gets its turn between them.
+    await nextTurn();
+    return size;
+  }
+
+  #add(stored: StoredImage): void {
+    const { kernels, globals } = stored.image;
+    this.#records += kernels.reduce((sum, { args }) => sum + 1 + args.length, 1 + globals.length);
+    checkLimit('The number of kernels, arguments and globals', this.#records, limits.records);
+    this.#images.push(stored);
+  }
+}
+
+/** Undefined for the host's half of a program, which is no kernel. */
+async function readEntry(id: string, source: Source): Promise<Image | undefined> {
+  const found = await readImage(source);
+  if (found || id.startsWith('host-')) return found?.image;
+  const head = await readHead(source, headBytes);
+  const code = intermediateCodeName(head);
+  if (!code) throw explainForeign(head);
+  const target = id.match(/-((gfx|amdgcnspirv).*)$/)?.[1] ?? id;
+  const unloadable = `it is ${code}, not machine code`;
+  return { platform: 'amd', target, kernels: [], globals: [], unloadable };
+}
+
+/** Linkers align each bundle, usually to 4096 bytes. */
+async function skipZeros(source: Source, start: number): Promise<number> {
+  const zeros = Buffer.alloc(4096);
+  for (let offset = start; offset < source.size; offset += zeros.length) {
+    const length = Math.min(zeros.length, source.size - offset);
+    const { data } = await source.read(offset, length, 'padding');
+    if (!data.equals(zeros.subarray(0, length))) return offset + data.findIndex(Boolean);
+  }
+  return source.size;
 }

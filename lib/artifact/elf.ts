@@ -5,6 +5,9 @@ import { readHead, type Source, subSource } from './source.js';
 
 export const elfMagic = '\x7fELF';
 
+/** Room for the header of either class. */
+export const elfHeaderBytes = 64;
+
 export const sectionTypes = {
   null: 0,
   program: 1,
@@ -16,8 +19,10 @@ export const sectionTypes = {
   dynamicSymbols: 11,
 } as const;
 
+export const sectionFlags = { allocated: 2 } as const;
+export const segmentFlags = { executable: 1 } as const;
 export const segmentTypes = { load: 1, note: 4 } as const;
-export const symbolTypes = { object: 1, function: 2 } as const;
+export const symbolTypes = { none: 0, object: 1, function: 2 } as const;
 
 export interface ElfHeader {
   readonly is64: boolean;
@@ -109,7 +114,7 @@ class Fields {
 
 export function readElfHeader(bytes: Bytes): ElfHeader {
   const is64 = bytes.u8(4) === 2;
-  checkRange('the ELF header', 0, is64 ? 64 : 52, bytes.size);
+  checkRange('the ELF header', 0, is64 ? elfHeaderBytes : 52, bytes.size);
   if (bytes.u8(5) === 2) throw malformed('It is a big-endian ELF file, which holds no kernels.');
   if ((!is64 && bytes.u8(4) !== 1) || bytes.u8(5) !== 1 || bytes.u8(6) !== 1) {
     throw malformed('The ELF header states an unknown class, byte order or version.');
@@ -194,7 +199,7 @@ function nameReader(strings: Bytes): (offset: number) => string {
 
 /** Finds a section of a file that is too large to hold in memory. */
 export async function findSection(source: Source, name: string): Promise<Source | undefined> {
-  const header = readElfHeader(await readHead(source, 64));
+  const header = readElfHeader(await readHead(source, elfHeaderBytes));
   if (header.sectionTable.count === 0) return undefined;
   const table = await source.read(...rangeOf(header.sectionTable), 'the section table');
   const sections = readSections(table, header);
@@ -259,13 +264,23 @@ export class Elf {
     return this.content(section).slice(value - section.address, size, `symbol ${name}`);
   }
 
-  /** The notes of every note section. */
+  /** The notes of the note segments or, where there are none, of the note sections. */
   notes(): Note[] {
+    const segments = this.segments
+      .filter(({ type }) => type === segmentTypes.note)
+      .map(({ offset, fileBytes, align }) => ({ offset, size: fileBytes, align }));
     const sections = this.sections.filter(({ type }) => type === sectionTypes.note);
-    const total = sections.reduce((sum, { size }) => sum + size, 0);
-    checkLimit('The size of the notes', total, Math.min(limits.metadataBytes, this.bytes.size));
-    return sections.flatMap((section) => [
-      ...readNotes(this.content(section), section.align === 8 ? 8 : 4),
+    // A loader may walk either kind, so both must be sound.
+    const [inSegments, inSections] = [this.#notesIn(segments), this.#notesIn(sections)];
+    return segments.length > 0 ? inSegments : inSections;
+  }
+
+  #notesIn(areas: readonly Pick<Section, 'offset' | 'size' | 'align'>[]): Note[] {
+    const total = areas.reduce((sum, { size }) => sum + size, 0);
+    checkLimit('The size of the notes', total, limits.metadataBytes);
+    if (total > this.bytes.size) throw malformed('The note sections overlap.');
+    return areas.flatMap(({ offset, size, align }) => [
+      ...readNotes(this.bytes.slice(offset, size, 'the notes'), align === 8 ? 8 : 4),
     ]);
   }
 

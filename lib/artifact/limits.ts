@@ -14,7 +14,10 @@ export const limits = {
   /** What one image occupies on the device, its zeroed variables included. */
   loadedBytes: 4096 * MiB,
   metadataBytes: 64 * MiB,
-  metadataDepth: 32,
+  /** Maps and lists in one metadata note. */
+  metadataCollections: 2 ** 21,
+  /** Images, kernels, arguments and globals in one file. */
+  records: 2 ** 23,
   bundleEntries: 65_536,
   kernargBytes: MiB,
   nameBytes: 65_536,

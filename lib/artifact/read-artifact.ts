@@ -4,7 +4,7 @@ import { KernelpactError } from '../errors.js';
 import type { StoredImage } from './containers.js';
 import { checkLimit, limits } from './limits.js';
 import type { Artifact } from './model.js';
-import { type DigestedSource, fileSource, ownedSource } from './source.js';
+import { fileSource, ownedSource } from './source.js';
 
 interface Origin {
   readonly path: string | undefined;
@@ -26,10 +26,10 @@ export async function readArtifact(
   const input = pathOrCopy(file);
   const path = typeof input === 'string' ? input : undefined;
   return naming(path, async () => {
-    const source: DigestedSource =
-      typeof input === 'string' ? await fileSource(input) : ownedSource(input);
     // The parsers bring libraries that a program which reads no artifact does not need.
-    const { readContents } = await import('./containers.js');
+    const { readContents, screenLargeFile } = await import('./containers.js');
+    const source =
+      typeof input === 'string' ? await fileSource(input, screenLargeFile) : ownedSource(input);
     const { format, images } = await readContents(source);
     const artifact = { format, digest: source.digest, images: images.map(({ image }) => image) };
     origins.set(artifact, { path, images });
@@ -48,7 +48,9 @@ export function checkIsArtifact(artifact: Artifact): void {
 /** A private copy of the very bytes that one of the artifact's images was read from. */
 export async function copyImageBytes(artifact: Artifact, index: number): Promise<Uint8Array> {
   const { path, images } = origins.get(artifact) as Origin;
-  return new Uint8Array(await naming(path, (images[index] as StoredImage).bytes));
+  const { source } = images[index] as StoredImage;
+  const { data } = await naming(path, () => source.read(0, source.size, 'the image'));
+  return new Uint8Array(data);
 }
 
 function pathOrCopy(file: unknown): string | Uint8Array {

@@ -47,14 +47,17 @@ export function ownedSource(data: Uint8Array): DigestedSource {
   return { ...memorySource(data), digest: createHash('sha256').update(data).digest('hex') };
 }
 
-export function fileSource(path: string): Promise<DigestedSource> {
+/** `screen` sees the start of a large file, and may throw to spare it being hashed. */
+export function fileSource(path: string, screen: (head: Bytes) => void): Promise<DigestedSource> {
   const absolutePath = resolve(path);
   return withFile(absolutePath, async (file) => {
     const stats = await file.stat();
     if (!stats.isFile()) throw new KernelpactError('unreadable-file', 'It is not a regular file.');
     checkLimit('The size of the file', stats.size, limits.fileBytes);
-    if (stats.size > inMemoryBytes) return LazyFile.scan(absolutePath, file, stats.size);
-    return ownedSource(await fill(file, Buffer.allocUnsafeSlow(stats.size), 0));
+    const readStart = (length: number) => fill(file, Buffer.allocUnsafeSlow(length), 0);
+    if (stats.size <= inMemoryBytes) return ownedSource(await readStart(stats.size));
+    screen(new Bytes(await readStart(blockBytes), 'the header'));
+    return LazyFile.scan(absolutePath, file, stats.size);
   });
 }
 

@@ -7,17 +7,27 @@ import {
   elfMagic,
   readElfHeader,
   sectionTypes,
-  symbolTypes,
 } from '../elf.js';
 import type { ImageFormat } from '../image-formats.js';
 import type { GlobalDescription, Image, KernelDescription } from '../model.js';
+import { checkLoadable, isCode, isExportedObject, type SymbolTables } from './loadable.js';
 import { type KernelMetadata, readMetadata } from './metadata.js';
-import { formatTarget, targetOfFlags } from './target.js';
+import { formatTarget, targetOfFlags, waveSizeOn } from './target.js';
 
 const amdGpuMachine = 224;
 const hsaAbi = 64;
 const sharedObject = 3;
 const descriptorBytes = 64;
+const entryAlignment = 256;
+
+/** The part of a kernel that the hardware reads. Where it and the metadata differ, it wins. */
+interface Descriptor {
+  readonly sharedBytes: number;
+  /** Zero means not stated. */
+  readonly kernargBytes: number;
+  readonly entryAddress: number;
+  readonly asksForWave32: boolean;
+}
 
 export const amdCodeObject: ImageFormat = {
   name: 'code-object',
@@ -30,25 +40,29 @@ function readCodeObject(bytes: Bytes): Image {
   const version = versionOf(readElfHeader(bytes));
   const elf = new Elf(bytes);
   const metadata = readMetadata(elf);
-  const table =
-    elf.sections.find(({ type }) => type === sectionTypes.dynamicSymbols) ??
-    elf.sections.find(({ type }) => type === sectionTypes.symbols);
-  if (!table) throw malformed('The code object has no symbol table.');
-  const objects = new Map(
-    elf
-      .symbols(table)
-      .filter(({ type, sectionIndex }) => type === symbolTypes.object && sectionIndex !== 0)
-      .map((symbol) => [symbol.name, symbol]),
-  );
+  const target = targetOfFlags(elf.header.flags, version, metadata.target);
+  const tables = readSymbolTables(elf);
+  const isLinked = elf.header.type === sharedObject;
+  if (isLinked) checkLoadable(elf, tables);
+
+  const exported = [...tables.values()].flat().filter(isExportedObject);
+  const objects = new Map(exported.map((symbol) => [symbol.name, symbol]));
+  const kernels = metadata.kernels.map(({ symbol, ...kernel }) => {
+    const descriptor = readDescriptor(elf, symbol, objects.get(symbol));
+    const { entryAddress } = descriptor;
+    if (isLinked && (entryAddress % entryAlignment !== 0 || !isCode(elf, entryAddress))) {
+      throw malformed(`The descriptor of kernel ${kernel.name} does not point at code.`);
+    }
+    return reconcile(kernel, descriptor, target.processor);
+  });
+  checkNamesDiffer(kernels);
   return {
     platform: 'amd',
-    target: formatTarget(targetOfFlags(elf.header.flags, version, metadata.target)),
+    target: formatTarget(target),
     codeObjectVersion: version,
-    kernels: metadata.kernels.map((kernel) => describeKernel(elf, kernel, objects)),
-    globals: describeGlobals(objects.values()),
-    ...(elf.header.type !== sharedObject && {
-      unloadable: 'it is not linked (ld.lld -shared links it)',
-    }),
+    kernels,
+    globals: describeGlobals([...objects.values()]),
+    ...(!isLinked && { unloadable: 'it is not linked; ld.lld -shared links it' }),
   };
 }
 
@@ -66,21 +80,71 @@ function versionOf({ is64, osAbi, abiVersion }: ElfHeader): number {
   return version;
 }
 
-function describeKernel(
-  elf: Elf,
-  { symbol, ...kernel }: KernelMetadata,
-  objects: ReadonlyMap<string, ElfSymbol>,
-): KernelDescription {
-  const found = objects.get(symbol);
-  if (found?.size !== descriptorBytes) {
-    throw malformed(`Kernel ${kernel.name} has no descriptor named ${symbol}.`);
-  }
-  const descriptor = elf.symbolContent(found);
-  return { ...kernel, sharedBytes: Math.max(kernel.sharedBytes, descriptor.u32(0)) };
+function readSymbolTables(elf: Elf): SymbolTables {
+  const tables = [sectionTypes.symbols, sectionTypes.dynamicSymbols].flatMap((kind) => {
+    const sections = elf.sections.filter(({ type }) => type === kind);
+    if (sections.length > 1) throw malformed('The code object has two symbol tables of one kind.');
+    return sections;
+  });
+  if (tables.length === 0) throw malformed('The code object has no symbol table.');
+  return new Map(tables.map((table) => [table, elf.symbols(table)]));
 }
 
-function describeGlobals(objects: Iterable<ElfSymbol>): GlobalDescription[] {
-  return [...objects]
+function readDescriptor(elf: Elf, name: string, symbol: ElfSymbol | undefined): Descriptor {
+  if (symbol?.size !== descriptorBytes || !name.endsWith('.kd')) {
+    throw malformed(`The metadata names ${name}, but there is no such kernel descriptor.`);
+  }
+  const bytes = elf.symbolContent(symbol);
+  return {
+    sharedBytes: bytes.u32(0),
+    kernargBytes: bytes.u32(8),
+    entryAddress: symbol.value + bytes.i64(16),
+    asksForWave32: (bytes.u16(56) & (1 << 10)) !== 0,
+  };
+}
+
+/** Notes the differences that vendors ship and drivers tolerate, and refuses the others. */
+function reconcile(
+  kernel: Omit<KernelMetadata, 'symbol'>,
+  descriptor: Descriptor,
+  processor: string,
+): KernelDescription {
+  const waveSize = waveSizeOn(processor, descriptor.asksForWave32) ?? kernel.waveSize;
+  if (waveSize !== kernel.waveSize) {
+    throw malformed(
+      `Kernel ${kernel.name} states waves of ${kernel.waveSize}, but would run in waves of ${waveSize}.`,
+    );
+  }
+
+  const oddities: string[] = [];
+  const compare = (what: string, stated: number, described: number) => {
+    if (stated === described) return;
+    oddities.push(`${what}: ${stated} bytes in the metadata, ${described} in the descriptor`);
+  };
+  compare('shared memory', kernel.sharedBytes, descriptor.sharedBytes);
+  if (descriptor.kernargBytes !== 0) {
+    compare('arguments', kernel.kernargBytes, descriptor.kernargBytes);
+  }
+  const end = kernel.args.reduce((most, { offset, size }) => Math.max(most, offset + size), 0);
+  if (end > kernel.kernargBytes) {
+    oddities.push(`arguments end at byte ${end} of a declared ${kernel.kernargBytes}`);
+  }
+  const sharedBytes = Math.max(kernel.sharedBytes, descriptor.sharedBytes);
+  return { ...kernel, sharedBytes, oddities };
+}
+
+/** Otherwise we might check one description while the driver uses the other. */
+function checkNamesDiffer(kernels: readonly KernelDescription[]): void {
+  const seen = new Set<string>();
+  for (const { name } of kernels) {
+    if (seen.has(name)) throw malformed(`The metadata describes kernel ${name} twice.`);
+    seen.add(name);
+  }
+}
+
+/** Descriptors and the compiler's mark for each source file are objects too, but no variables. */
+function describeGlobals(objects: readonly ElfSymbol[]): GlobalDescription[] {
+  return objects
     .filter(({ name }) => !name.endsWith('.kd') && !name.startsWith('__hip_cuid_'))
     .map(({ name, size }) => ({ name, bytes: size }));
 }

@@ -1,9 +1,9 @@
 // The MessagePack notes in which a code object describes its kernels.
-import { Decoder } from '@msgpack/msgpack';
-import { type Bytes, malformed } from '../bytes.js';
+import { malformed } from '../bytes.js';
 import type { Elf } from '../elf.js';
 import { checkLimit, limits } from '../limits.js';
 import type { KernelArgument, KernelDescription } from '../model.js';
+import { decodeMessagePack } from './message-pack.js';
 
 const metadataNote = { owner: 'AMDGPU', type: 32 };
 
@@ -83,19 +83,20 @@ export function readMetadata(elf: Elf): Metadata {
   const maps = elf
     .notes()
     .filter(({ owner, type }) => owner === metadataNote.owner && type === metadataNote.type)
-    .map(({ content }) => new MetadataMap(decode(content), 'the code object'));
+    .map(({ content }) => new MetadataMap(decodeMessagePack(content), 'the code object'));
   if (maps.length === 0) throw malformed('The code object has no metadata note.');
+  for (const map of maps) checkVersion(map);
   return {
     target: maps.map((map) => map.optionalText('amdhsa.target')).find(Boolean),
     kernels: maps.flatMap((map) => map.list('amdhsa.kernels').map(readKernel)),
   };
 }
 
-function decode(note: Bytes): unknown {
-  try {
-    return new Decoder({ maxArrayLength: note.size }).decode(note.data);
-  } catch (error) {
-    throw malformed(`The metadata note is not valid MessagePack: ${(error as Error).message}.`);
+function checkVersion(map: MetadataMap): void {
+  const version = map.list('amdhsa.version');
+  const [major, minor] = version;
+  if (version.length !== 2 || major !== 1 || !isCount(minor) || minor > 2) {
+    throw malformed('The metadata does not state a version from 1.0 to 1.2.');
   }
 }
 

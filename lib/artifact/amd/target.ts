@@ -63,9 +63,11 @@ export function runsOn(codeProcessor: string, deviceProcessor: string): boolean 
   );
 }
 
-/** Before gfx10 there are no waves of 32. */
-export function hasOnlyWave64(processor: string): boolean {
-  return /^gfx([6-9]..|9-.*)$/.test(processor);
+/** The wave size that a kernel really runs with, where we know the processor's rule. */
+export function waveSizeOn(processor: string, asksForWave32: boolean): number | undefined {
+  if (/^gfx([6-9]..|9-.*)$/.test(processor)) return 64;
+  if (/^gfx(1[01]..|120.|1[01]-.*|12-generic)$/.test(processor)) return asksForWave32 ? 32 : 64;
+  return undefined;
 }
 
 /**
