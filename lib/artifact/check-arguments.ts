@@ -10,13 +10,20 @@ export function isHidden({ kind }: KernelArgument): boolean {
   return kind.startsWith('hidden_');
 }
 
+/** Those that a contract must declare, in order. */
+export function realArguments({ args }: KernelDescription): KernelArgument[] {
+  return args
+    .filter((arg) => !isHidden(arg) && !arg.padding && arg.size > 0)
+    .sort((a, b) => a.offset - b.offset);
+}
+
 export function endOf({ offset, size }: Range): number {
   return offset + size;
 }
 
 /** In each violation, `expected` is what the binary has and `actual` is what the contract says. */
 export function checkArguments(args: readonly Arg[], kernel: KernelDescription): Violation[] {
-  const real = kernel.args.filter((arg) => !isHidden(arg) && !arg.padding && arg.size > 0);
+  const real = realArguments(kernel);
   const violations = args.flatMap((arg) => {
     const recorded = real.find((candidate) => overlap(candidate, arg));
     if (!recorded) return liesInPadding(arg, kernel) ? [] : [surplus(arg, kernel)];

@@ -28,7 +28,7 @@ export function chooseKernel(
     .sort((a, b) => preference(b) - preference(a));
   if (fitting.length === 0) return refuseTargets(images, device);
 
-  const choices = fitting.flatMap((image) => image.kernels.map((kernel) => ({ image, kernel })));
+  const choices = kernelsOf(fitting);
   const matches = bestMatches(entry, choices, ({ kernel }) => kernel.name);
   const symbols = matches.map(({ kernel }) => kernel.name);
   if (matches[0] && new Set(symbols).size === 1) return matches[0];
@@ -45,6 +45,10 @@ export function chooseKernel(
     names.length === 0 ? 'no kernels' : `only ${listOf(names)}`,
     '`kernelpact inspect` lists the kernels of each target.',
   );
+}
+
+export function kernelsOf(images: readonly Image[]): Choice[] {
+  return images.flatMap((image) => image.kernels.map((kernel) => ({ image, kernel })));
 }
 
 function isForChip({ platform, target }: Image, device: LoadTarget): boolean {
@@ -71,7 +75,7 @@ function refuseTargets(images: readonly Image[], device: LoadTarget): Refusal {
   };
 }
 
-function listOf(items: readonly string[], most = mostListed): string {
+export function listOf(items: readonly string[], most = mostListed): string {
   const distinct = [...new Set(items)];
   const rest = distinct.length > most ? ` and ${distinct.length - most} more` : '';
   return distinct.slice(0, most).join(', ') + rest;

@@ -2,11 +2,14 @@
 import { Command, CommanderError } from 'commander';
 import { KernelpactError } from '../errors.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
+import { addInspectCommand } from './inspect.js';
 
 const program = new Command('kernelpact')
   .description('Run GPU kernels that are checked against their contracts.')
   .enablePositionalOptions()
   .exitOverride();
+
+addInspectCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,100 @@
+// What Triton writes beside a binary. The binary itself states no shared memory, names or types.
+import { existsSync } from 'node:fs';
+import { format, parse } from 'node:path';
+import type { ElementType } from '../contract/element-types.js';
+import { decodeText, readSmallFile } from '../files.js';
+import { malformed } from './bytes.js';
+import type { KernelDescription } from './model.js';
+
+export interface TritonParameter {
+  readonly name: string;
+  readonly isPointer: boolean;
+  /** Of the value, or of what it points to. Absent when contracts have no such type. */
+  readonly type: ElementType | undefined;
+  /** The kernel was specialised for values, or addresses, that are multiples of this. */
+  readonly divisibility: number | undefined;
+}
+
+export interface TritonFacts {
+  readonly threads: number;
+  readonly sharedBytes: number;
+  /** Triton appends pointers to scratch memory, which may be null when it needs none. */
+  readonly needsScratch: boolean;
+  /** Absent without a `.ttgir` or `.ttir` file. */
+  readonly parameters: readonly TritonParameter[] | undefined;
+}
+
+const mostFileBytes = 16 * 2 ** 20;
+
+const types = new Map<string, ElementType>([
+  ...(['i8', 'i16', 'i32', 'i64', 'f16', 'bf16', 'f32', 'f64'] as const).map(
+    (type) => [type, type] as const,
+  ),
+  ['i1', 'u8'],
+  ['f8E4M3FN', 'f8e4m3'],
+  ['f8E5M2', 'f8e5m2'],
+  ['f8E4M3FNUZ', 'f8e4m3fnuz'],
+  ['f8E5M2FNUZ', 'f8e5m2fnuz'],
+]);
+
+/** Undefined when the binary has no JSON file from Triton beside it. */
+export async function readTritonFacts(
+  binaryPath: string,
+  { name: kernelName, waveSize }: KernelDescription,
+): Promise<TritonFacts | undefined> {
+  const beside = (ext: string) => format({ ...parse(binaryPath), base: undefined, ext });
+  const path = beside('.json');
+  const stated = parseJson(path, await readIfPresent(path));
+  if (stated?.num_warps === undefined) return undefined;
+  if (stated.name !== undefined && stated.name !== kernelName) {
+    throw malformed(`${path} describes kernel ${stated.name}, not ${kernelName}.`);
+  }
+
+  const count = (key: string, value = stated[key]): number => {
+    if (Number.isSafeInteger(value) && (value as number) >= 0) return value as number;
+    throw malformed(`In ${path}, ${key} is not a whole number.`);
+  };
+  const target = stated.target as Record<string, unknown> | null | undefined;
+  const ir = (await readIfPresent(beside('.ttgir'))) ?? (await readIfPresent(beside('.ttir')));
+  return {
+    threads:
+      count('num_warps') * count('warp_size', stated.warp_size ?? target?.warp_size ?? waveSize),
+    sharedBytes: count('shared'),
+    needsScratch: Boolean(stated.global_scratch_size || stated.profile_scratch_size),
+    parameters: ir === undefined ? undefined : parseSignature(ir, kernelName),
+  };
+}
+
+async function readIfPresent(path: string): Promise<string | undefined> {
+  if (!existsSync(path)) return undefined;
+  return decodeText(await readSmallFile(path, mostFileBytes));
+}
+
+function parseJson(path: string, text: string | undefined): Record<string, unknown> | undefined {
+  try {
+    return text === undefined ? undefined : JSON.parse(text);
+  } catch (error) {
+    throw malformed(
+      `${path} is not valid JSON: ${(error as Error).message}`,
+      'Repair it, or move it away to draft without it.',
+    );
+  }
+}
+
+/** Reads `tt.func public @name(%x: !tt.ptr<f32> {tt.divisibility = 16 : i32}, %n: i32)`. */
+function parseSignature(ir: string, kernelName: string): TritonParameter[] | undefined {
+  const line = ir.split('\n').find((text) => text.includes(`tt.func public @${kernelName}(`));
+  return line
+    ?.split(/(?:\(|, )%/)
+    .slice(1)
+    .map((text) => {
+      const [, name = '', pointer, type = ''] = text.match(/^([^:]*): (!tt\.ptr<)?(\w*)/) ?? [];
+      const divisibility = text.match(/tt\.divisibility = (\d{1,3}) /)?.[1];
+      return {
+        name,
+        isPointer: pointer !== undefined,
+        type: types.get(type),
+        divisibility: divisibility === undefined ? undefined : Number(divisibility),
+      };
+    });
+}
