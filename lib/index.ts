@@ -8,6 +8,18 @@ export type {
   KernelResources,
 } from './artifact/model.js';
 export { readArtifact } from './artifact/read-artifact.js';
+export {
+  type CacheOutcome,
+  type CompileCacheStats,
+  compileCacheStats,
+} from './compiler/cache-stats.js';
+export {
+  type BuildOptions,
+  type CompiledBundle,
+  type CompileOptions,
+  compile,
+  compileBundle,
+} from './compiler/compile.js';
 export { defineContract } from './contract/define.js';
 export type { ElementArrays, ElementType, TypedArray } from './contract/element-types.js';
 export { parseContract, readContract } from './contract/file.js';

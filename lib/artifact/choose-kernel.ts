@@ -3,6 +3,7 @@ import type { Violation } from '../errors.js';
 import { bestMatches, plainName } from './kernel-names.js';
 import type { Image, KernelDescription, LoadTarget } from './model.js';
 import { platformRules } from './platforms.js';
+import { canonicalEntry } from './signatures.js';
 
 export interface Choice {
   readonly image: Image;
@@ -29,7 +30,10 @@ export function chooseKernel(
   if (fitting.length === 0) return refuseTargets(images, device);
 
   const choices = kernelsOf(fitting);
-  const matches = bestMatches(entry, choices, ({ kernel }) => kernel.name);
+  const wanted = canonicalEntry(entry);
+  const compiledFor = choices.filter(({ kernel }) => kernel.entries?.includes(wanted));
+  const matches =
+    compiledFor.length > 0 ? compiledFor : bestMatches(entry, choices, ({ kernel }) => kernel.name);
   const symbols = matches.map(({ kernel }) => kernel.name);
   if (matches[0] && new Set(symbols).size === 1) return matches[0];
 

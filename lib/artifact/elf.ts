@@ -257,6 +257,12 @@ export class Elf {
     });
   }
 
+  /** What the first symbol table of a type defines. Empty if there is no such table. */
+  definedSymbols(tableType: number): ElfSymbol[] {
+    const table = this.sections.find(({ type }) => type === tableType);
+    return table ? this.symbols(table).filter(({ sectionIndex }) => sectionIndex !== 0) : [];
+  }
+
   /** The `size` bytes that a symbol names. */
   symbolContent({ name, sectionIndex, value, size }: ElfSymbol): Bytes {
     const section = this.sections[sectionIndex];

@@ -1,7 +1,9 @@
 // The kinds of code that a file or a bundle entry can be. Each is known by its content.
 import { amdCodeObject } from './amd/code-object.js';
 import type { Bytes } from './bytes.js';
+import { hostObject } from './host.js';
 import type { Image } from './model.js';
+import { cubin } from './nvidia.js';
 
 export interface ImageFormat {
   /** The artifact's `format` when such an image is the whole file. */
@@ -12,4 +14,4 @@ export interface ImageFormat {
   read(bytes: Bytes): Image;
 }
 
-export const imageFormats: readonly ImageFormat[] = [amdCodeObject];
+export const imageFormats: readonly ImageFormat[] = [amdCodeObject, cubin, hostObject];

@@ -29,6 +29,8 @@ export interface KernelResources {
 export interface KernelDescription {
   /** The symbol that the driver knows the kernel by. */
   readonly name: string;
+  /** The entries that kernelpact compiled it for, such as `scale<float, 4>`. */
+  readonly entries?: readonly string[];
   /** Hidden arguments included. */
   readonly kernargBytes: number;
   readonly waveSize: number;

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { KernelpactError } from '../errors.js';
+import { addCompileCommand } from './compile.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
 
@@ -10,6 +11,7 @@ const program = new Command('kernelpact')
   .exitOverride();
 
 addInspectCommand(program);
+addCompileCommand(program);
 
 try {
   await program.parseAsync();

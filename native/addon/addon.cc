@@ -1,11 +1,13 @@
 #include <napi.h>
 
+#include "addon/compiler.h"
 #include "addon/errors.h"
 
 namespace {
 
 Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
   kernelpact::addon::exportErrors(exports);
+  kernelpact::addon::exportCompiler(exports);
   return exports;
 }
 

@@ -10,6 +10,7 @@ import {
 } from '../elf.js';
 import type { ImageFormat } from '../image-formats.js';
 import type { GlobalDescription, Image, KernelDescription } from '../model.js';
+import { applySignatures, readSignatures } from '../signatures.js';
 import { checkLoadable, isCode, isExportedObject, type SymbolTables } from './loadable.js';
 import { type KernelMetadata, readMetadata } from './metadata.js';
 import { formatTarget, targetOfFlags, waveSizeOn } from './target.js';
@@ -56,7 +57,7 @@ function readCodeObject(bytes: Bytes): Image {
     return reconcile(kernel, descriptor, target.processor);
   });
   checkNamesDiffer(kernels);
-  return {
+  const image: Image = {
     platform: 'amd',
     target: formatTarget(target),
     codeObjectVersion: version,
@@ -64,6 +65,7 @@ function readCodeObject(bytes: Bytes): Image {
     globals: describeGlobals([...objects.values()]),
     ...(!isLinked && { unloadable: 'it is not linked; ld.lld -shared links it' }),
   };
+  return applySignatures(image, readSignatures(elf, [...objects.values()]));
 }
 
 function versionOf({ is64, osAbi, abiVersion }: ElfHeader): number {

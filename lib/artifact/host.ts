@@ -1,0 +1,100 @@
+// The shared objects that our compiler builds for the host device.
+import { type Bytes, malformed } from './bytes.js';
+import { Elf, type ElfSymbol, elfMagic, readElfHeader, sectionTypes, symbolTypes } from './elf.js';
+import type { ImageFormat } from './image-formats.js';
+import { checkLimit, limits } from './limits.js';
+import type { GlobalDescription, Image, KernelDescription } from './model.js';
+import { applySignatures, offsetsOf, readSignatures, type Signature } from './signatures.js';
+
+/** Marks a shared object as ours. It holds two u32: the version below, and the wave size. */
+export const hostSection = '.kernelpact';
+export const hostImageVersion = 1;
+
+const architectures: Readonly<Record<number, string>> = { 62: 'x64', 183: 'arm64' };
+const threadLocal = 6;
+const writable = 1;
+
+export const hostObject: ImageFormat = {
+  name: 'host-object',
+  recognises: (bytes) =>
+    bytes.startsWith(elfMagic) &&
+    readElfHeader(bytes).machine in architectures &&
+    new Elf(bytes).section(hostSection) !== undefined,
+  read: readHostObject,
+};
+
+function readHostObject(bytes: Bytes): Image {
+  const elf = new Elf(bytes);
+  const marker = elf.section(hostSection);
+  const mark = marker && elf.content(marker);
+  const waveSize = mark?.u32(4);
+  if (mark?.u32(0) !== hostImageVersion || (waveSize !== 32 && waveSize !== 64)) {
+    throw malformed('The host code is corrupt, or from a later kernelpact.', 'Compile it again.');
+  }
+
+  const exported = elf.definedSymbols(sectionTypes.dynamicSymbols);
+  const functions = new Set(
+    exported.filter(({ type }) => type === symbolTypes.function).map(({ name }) => name),
+  );
+  const sharedBytes = sharedBytesByFunction(elf);
+  const signatures = readSignatures(elf, exported);
+  const kernels = signatures.map((signature) => {
+    if (!functions.has(signature.symbol)) {
+      throw malformed(`Kernel ${signature.entry} has no function named ${signature.symbol}.`);
+    }
+    return describeKernel(signature, waveSize, sharedBytes.get(signature.entry) ?? 0);
+  });
+
+  const architecture = architectures[elf.header.machine];
+  const image: Image = {
+    platform: 'host',
+    target: 'host',
+    kernels,
+    globals: describeGlobals(elf, exported),
+    ...(architecture !== process.arch && { unloadable: `it is code for ${architecture}` }),
+  };
+  return applySignatures(image, signatures);
+}
+
+function describeKernel(
+  { symbol, parameters, maxThreads }: Signature,
+  waveSize: number,
+  sharedBytes: number,
+): KernelDescription {
+  const { offsets, end } = offsetsOf(parameters);
+  checkLimit("The size of a kernel's arguments", end, limits.kernargBytes);
+  const args = parameters.map(({ size, pointer }, index) => ({
+    offset: offsets[index] as number,
+    size,
+    kind: pointer ? 'global_buffer' : 'by_value',
+  }));
+  const kernel = { name: symbol, kernargBytes: end, waveSize, sharedBytes, args };
+  return maxThreads === undefined ? kernel : { ...kernel, maxThreads };
+}
+
+/**
+ * A `__shared__` variable is a thread-local whose symbol names its function. That tells nothing
+ * of templates or of the functions that a kernel calls, so the sum is a lower bound.
+ */
+function sharedBytesByFunction(elf: Elf): Map<string, number> {
+  const totals = new Map<string, number>();
+  for (const { name, type, size } of elf.definedSymbols(sectionTypes.symbols)) {
+    const [, length, rest = ''] = name.match(/^_ZZL?(\d+)(.*)/) ?? [];
+    const isTemplate = rest[Number(length)] === 'I';
+    if (type !== threadLocal || length === undefined || isTemplate) continue;
+    const owner = rest.slice(0, Number(length));
+    totals.set(owner, (totals.get(owner) ?? 0) + size);
+  }
+  return totals;
+}
+
+/** Constants are left out: writing to one would end the process. */
+function describeGlobals(elf: Elf, exported: readonly ElfSymbol[]): GlobalDescription[] {
+  const isVariable = ({ type, sectionIndex, value, size }: ElfSymbol) => {
+    const section = elf.sections[sectionIndex];
+    if (type !== symbolTypes.object || !section || section.name === '.data.rel.ro') return false;
+    const isInside = value >= section.address && value + size <= section.address + section.size;
+    return isInside && (section.flags & writable) !== 0;
+  };
+  return exported.filter(isVariable).map(({ name, size }) => ({ name, bytes: size }));
+}

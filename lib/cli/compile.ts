@@ -1,0 +1,131 @@
+import { randomUUID } from 'node:crypto';
+import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { dirname } from 'node:path';
+import { type Command, Option } from 'commander';
+import { bundledRocm } from '../binding/libraries.js';
+import type { CacheOutcome } from '../compiler/cache-stats.js';
+import type { CompiledBundle } from '../compiler/compile.js';
+import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/options.js';
+import { readContract } from '../contract/file.js';
+import { KernelpactError } from '../errors.js';
+import { decodeText, readSmallFile } from '../files.js';
+
+interface CompileFlags {
+  target: string[];
+  output: string;
+  contract?: string[];
+  define?: string[];
+  include?: string[];
+  flag?: string[];
+  waveSize?: string;
+  cpu: 'native' | 'portable';
+  timeout?: string;
+  cache: boolean;
+  json?: boolean;
+}
+
+const origins: Readonly<Record<CacheOutcome, string>> = {
+  miss: 'compiled',
+  shared: 'compiled',
+  memory: 'from the cache',
+  disk: 'from the cache',
+};
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+const collectList = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(',').map((item) => item.trim()),
+];
+
+export function addCompileCommand(program: Command): void {
+  const cpu = new Option('--cpu <cpu>', 'native lets host code use the AVX2 of this CPU');
+  program
+    .command('compile')
+    .description('compile HIP source into one offload bundle; needs no device')
+    .argument('<source>', 'a file of HIP C++')
+    .requiredOption('--target <targets>', 'such as gfx942,gfx1151,sm_90,host', collectList)
+    .requiredOption('-o, --output <file>', 'the bundle to write')
+    .option('--contract <file>', 'build its entry and check its types; may be repeated', collect)
+    .option('-D, --define <name[=value]>', 'a macro; may be repeated', collect)
+    .option('-I, --include <folder>', 'where #include looks; may be repeated', collect)
+    .option('--flag <flag>', 'given to the compiler as it is; may be repeated', collect)
+    .addOption(new Option('--wave-size <lanes>', 'of host code').choices(['32', '64']))
+    .addOption(cpu.choices(['portable', 'native']).default('portable'))
+    .option('--timeout <seconds>', 'the time limit for each target')
+    .option('--no-cache', 'neither read nor write the cache')
+    .option('--json', 'print JSON')
+    .action(compileFile);
+}
+
+async function compileFile(file: string, flags: CompileFlags): Promise<void> {
+  const source = decodeText(await readSmallFile(file, maxSourceBytes));
+  await checkKeepsInputs(flags.output, [file, ...(flags.contract ?? [])]);
+  // Compilers have process groups of their own, which the terminal's interrupt does not reach.
+  const interruption = new AbortController();
+  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
+
+  const options = { ...(await optionsOf(file, flags)), signal: interruption.signal };
+  const { buildBundle } = await import('../compiler/build.js');
+  const bundle = await buildBundle(planCompile(source, options), [bundledRocm]);
+  await replaceFile(flags.output, bundle.bytes);
+  report(bundle, flags);
+}
+
+async function optionsOf(file: string, flags: CompileFlags): Promise<BuildOptions> {
+  const defines = (flags.define ?? []).map((text) => {
+    const [name, ...value] = text.split('=');
+    return [name, value.length > 0 ? value.join('=') : '1'];
+  });
+  return {
+    targets: flags.target,
+    contracts: await Promise.all((flags.contract ?? []).map(readContract)),
+    defines: Object.fromEntries(defines),
+    includeDirs: [dirname(file), ...(flags.include ?? [])],
+    flags: flags.flag,
+    fileName: file,
+    waveSize: flags.waveSize === '64' ? 64 : 32,
+    cpu: flags.cpu,
+    cache: flags.cache,
+    timeoutMs: flags.timeout === undefined ? undefined : 1000 * Number(flags.timeout),
+  };
+}
+
+async function checkKeepsInputs(output: string, inputs: readonly string[]): Promise<void> {
+  const resolve = (path: string) => realpath(path).catch(() => undefined);
+  const [existing, ...others] = await Promise.all([output, ...inputs].map(resolve));
+  if (existing && others.includes(existing)) {
+    throw new KernelpactError(
+      'invalid-argument',
+      `The output would overwrite the input ${output}.`,
+    );
+  }
+}
+
+/** A failure leaves the old file, never half of the new one. */
+async function replaceFile(output: string, bytes: Uint8Array): Promise<void> {
+  const path = await realpath(output).catch(() => output);
+  const draft = `${path}.${randomUUID()}`;
+  try {
+    const existing = await stat(path).catch(() => undefined);
+    // Such as /dev/null, which must not be replaced.
+    if (existing && !existing.isFile()) return await writeFile(path, bytes);
+    await writeFile(draft, bytes);
+    await rename(draft, path);
+  } catch (cause) {
+    await rm(draft, { force: true }).catch(() => {});
+    const reason = (cause as Error).message.replace(draft, path);
+    throw new KernelpactError('invalid-argument', `Cannot write ${output}: ${reason}`, { cause });
+  }
+}
+
+function report({ bytes, targets }: CompiledBundle, { output, json }: CompileFlags): void {
+  if (json) {
+    console.log(JSON.stringify({ output, bytes: bytes.length, targets }, undefined, 2));
+    return;
+  }
+  for (const { target, cache, warnings } of targets) {
+    if (warnings) console.error(warnings);
+    console.log(`${target}: ${origins[cache]}`);
+  }
+  console.log(`Wrote ${output} (${bytes.length} bytes).`);
+}

@@ -1,0 +1,71 @@
+// Carries out a plan: an image for each target, checked against the contracts, in one bundle.
+import { setMaxListeners } from 'node:events';
+import { canonicalEntry } from '../artifact/signatures.js';
+import type { ContractModel } from '../contract/model.js';
+import { ContractError, type Violation } from '../errors.js';
+import { checkTypes } from './check-types.js';
+import type { CompiledBundle } from './compile.js';
+import { errorOfRefusal, missingKernel, nameSource } from './diagnostics.js';
+import { type ObtainedImage, obtainImage } from './images.js';
+import type { Job, Plan } from './options.js';
+import { abortedError } from './shared-work.js';
+import { CompilerRefusal } from './toolchain.js';
+import { writeBundle } from './write-bundle.js';
+
+/** `spareRocm` is where to look for ROCm when the usual places have none. */
+export async function buildBundle(
+  plan: Plan,
+  spareRocm: readonly string[] = [],
+): Promise<CompiledBundle> {
+  const { fileName, signal } = plan;
+  if (signal?.aborted) throw abortedError(signal);
+  // One target's failure stops the others.
+  const controller = new AbortController();
+  setMaxListeners(0, controller.signal);
+  const abort = () => controller.abort(signal?.reason);
+  signal?.addEventListener('abort', abort);
+
+  const buildOne = async (job: Job) => {
+    const request = { ...plan, spareRocm, signal: controller.signal };
+    const image = await obtainImage(job, request).catch((error) => {
+      throw error instanceof CompilerRefusal ? errorOfRefusal(error, job, fileName) : error;
+    });
+    checkContracts(plan, image);
+    return { ...image, platform: job.platform, target: job.target };
+  };
+  try {
+    const images = await Promise.all(plan.jobs.map(buildOne));
+    return {
+      bytes: writeBundle(images),
+      targets: images.map(({ target, cache, log }) => ({
+        target,
+        cache,
+        warnings: nameSource(log, fileName),
+      })),
+    };
+  } catch (error) {
+    abort();
+    throw error;
+  } finally {
+    signal?.removeEventListener('abort', abort);
+  }
+}
+
+function checkContracts({ contracts, fileName }: Plan, image: ObtainedImage): void {
+  const faulty = contracts
+    .map((contract) => ({ entry: contract.entry, violations: violationsOf(contract, image) }))
+    .filter(({ violations }) => violations.length > 0);
+  if (faulty.length === 0) return;
+
+  const all = faulty.flatMap(({ entry, violations }) =>
+    violations.map((one) => (faulty.length > 1 ? { ...one, arg: `${entry}: ${one.arg}` } : one)),
+  );
+  const entries = faulty.map(({ entry }) => entry).join(' and ');
+  throw new ContractError(`${fileName} does not fit the contract of ${entries}`, all);
+}
+
+function violationsOf({ entry, args }: ContractModel, { signatures }: ObtainedImage): Violation[] {
+  const signature = signatures.find((candidate) => candidate.entry === canonicalEntry(entry));
+  if (!signature?.symbol) return [missingKernel(entry, 'a function that is not __global__')];
+  return checkTypes(args, signature.parameters);
+}

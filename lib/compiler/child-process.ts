@@ -1,0 +1,81 @@
+// Runs compilers. Each leads a process group, so that stopping it stops its helpers too.
+import { type ChildProcess, spawn } from 'node:child_process';
+import { KernelpactError } from '../errors.js';
+
+export interface Exit {
+  /** Absent on success. */
+  readonly failure?: string;
+  /** Both streams, as far as the limit. */
+  readonly output: string;
+}
+
+export interface ChildOptions {
+  readonly cwd?: string;
+  readonly env?: NodeJS.ProcessEnv;
+  readonly signal?: AbortSignal;
+}
+
+const maxOutputLength = 2 ** 20;
+
+/** These would change a compile behind the cache's back, or disturb the child. */
+const withheld = /^(NODE_OPTIONS|NODE_V8_COVERAGE|CPATH|CPLUS_INCLUDE_PATH|HIPRTC_.*_APPEND)$/;
+
+const running = new Set<ChildProcess>();
+
+function stop({ pid }: ChildProcess): void {
+  try {
+    if (pid !== undefined) process.kill(-pid, 'SIGKILL');
+  } catch {
+    // It has already ended.
+  }
+}
+
+function stopAll(): void {
+  for (const child of running) stop(child);
+}
+
+/** Rejects with the signal's reason, once the child has gone, or if it cannot start. */
+export function runChild(
+  command: string,
+  args: readonly string[],
+  { cwd, env, signal }: ChildOptions = {},
+): Promise<Exit> {
+  return new Promise((resolve, reject) => {
+    signal?.throwIfAborted();
+    const inherited = Object.entries(process.env).filter(([name]) => !withheld.test(name));
+    const child = spawn(command, args, {
+      cwd,
+      env: { ...Object.fromEntries(inherited), LC_ALL: 'C', ...env },
+      detached: true,
+      stdio: ['ignore', 'pipe', 'pipe'],
+    });
+
+    let output = '';
+    for (const stream of [child.stdout, child.stderr]) {
+      stream?.setEncoding('utf8').on('data', (text: string) => {
+        if (output.length < maxOutputLength) output += text;
+      });
+    }
+
+    const abort = () => stop(child);
+    signal?.addEventListener('abort', abort);
+    if (running.size === 0) process.on('exit', stopAll);
+    running.add(child);
+    const forget = () => {
+      signal?.removeEventListener('abort', abort);
+      running.delete(child);
+      if (running.size === 0) process.off('exit', stopAll);
+    };
+
+    child.on('error', (cause) => {
+      forget();
+      reject(new KernelpactError('no-compiler', `Cannot run ${command}: ${cause}`, { cause }));
+    });
+    child.on('close', (status, killer) => {
+      forget();
+      if (signal?.aborted) return reject(signal.reason);
+      if (status === 0) return resolve({ output });
+      resolve({ output, failure: killer ? `was ended by ${killer}` : `exited with ${status}` });
+    });
+  });
+}

@@ -1,0 +1,41 @@
+// How a contract's element types are spelt in C++.
+import type { CppType } from '../artifact/signatures.js';
+import type { ElementType } from '../contract/element-types.js';
+
+/** The first is the one that we write. The three platforms share no FP8 type. */
+const spellings: Readonly<Record<ElementType, readonly [string, ...string[]]>> = {
+  u8: ['uint8_t', 'unsigned char', 'char', 'bool'],
+  i8: ['int8_t', 'signed char', 'char'],
+  u16: ['uint16_t', 'unsigned short'],
+  i16: ['int16_t', 'short'],
+  u32: ['uint32_t', 'unsigned int'],
+  i32: ['int32_t', 'int'],
+  u64: ['uint64_t', 'unsigned long', 'unsigned long long'],
+  i64: ['int64_t', 'long', 'long long'],
+  f16: ['__half', '_Float16'],
+  bf16: ['__hip_bfloat16', 'hip_bfloat16', '__bf16'],
+  f32: ['float'],
+  f64: ['double'],
+  f8e4m3: ['uint8_t', 'unsigned char'],
+  f8e5m2: ['uint8_t', 'unsigned char'],
+  f8e4m3fnuz: ['uint8_t', 'unsigned char'],
+  f8e5m2fnuz: ['uint8_t', 'unsigned char'],
+};
+
+export function cppNameOf(type: ElementType): string {
+  return spellings[type][0];
+}
+
+export function holds({ scalar }: CppType, type: ElementType): boolean {
+  return scalar !== undefined && spellings[type].includes(scalar);
+}
+
+export function describeCppType({ scalar, pointer, pointee, members, size }: CppType): string {
+  if (scalar) return scalar;
+  if (pointer) {
+    const target = pointee ? describeCppType(pointee) : 'void';
+    return `${pointer === 'const' ? 'const ' : ''}${target}*`;
+  }
+  if (members) return `struct { ${members.map(describeCppType).join(', ')} }`;
+  return `a type of ${size} bytes`;
+}

@@ -1,0 +1,56 @@
+// Turns what a compiler printed into what its caller should read.
+import { ContractError, KernelpactError, type Violation } from '../errors.js';
+import type { Job } from './options.js';
+import type { CompilerRefusal } from './toolchain.js';
+import { entryFilePrefix, sourceName } from './workspace.js';
+
+const maxLogLength = 32_000;
+
+/** Clang and GCC write `file:1:2: error: text`; NVRTC writes `file(1): error: text`. */
+const errorLine = /^(.*?)(?::\d+(?::\d+)?|\(\d+\)): (?:fatal |catastrophic )?error[^:\n]*: (.*)$/gm;
+
+/** Drops the temporary folder, and the lines that say how our unit included the source. */
+export function tidyLog(log: string, folder: string): string {
+  const tidy = log
+    .replaceAll(`${folder}/include/`, '')
+    .replaceAll(/^(In file included| +) from (.*kernelpact-unit|unit\.cc):.*\n/gm, '')
+    .replaceAll(`${folder}/`, '')
+    .trim();
+  return tidy.length > maxLogLength ? `${tidy.slice(0, maxLogLength)}\n(and more)` : tidy;
+}
+
+export function nameSource(log: string, fileName: string): string {
+  return log.replaceAll(sourceName, () => fileName);
+}
+
+export function missingKernel(entry: string, actual: string): Violation {
+  return { rule: 'entry', arg: 'entry', expected: `one kernel named ${entry}`, actual };
+}
+
+export function errorOfRefusal(
+  { log, crash }: CompilerRefusal,
+  { target, entries }: Job,
+  fileName: string,
+): KernelpactError {
+  const violations = entryViolations(log, entries);
+  if (violations.length > 0) {
+    return new ContractError(`${fileName} does not fit its contract`, violations, {
+      remedy: 'An entry includes its namespaces and template arguments, as in blas::scale<float>.',
+    });
+  }
+  const summary = `Cannot compile ${fileName} for ${target}${crash ? `: ${crash}` : ''}.`;
+  const remedy = crash && `Check the flags, and that this compiler knows ${target}.`;
+  const message = `${summary}\n${nameSource(log, fileName)}`.trimEnd();
+  return new KernelpactError('compile-failed', message, { remedy });
+}
+
+/** If the source itself compiled and a line that names an entry did not, the entry is at fault. */
+function entryViolations(log: string, entries: readonly string[]): Violation[] {
+  const violations = new Map<string, Violation>();
+  for (const [, file = '', text] of log.matchAll(errorLine)) {
+    const entry = file.startsWith(entryFilePrefix) && entries[+file.slice(entryFilePrefix.length)];
+    if (!entry && violations.size === 0) return [];
+    if (entry && !violations.has(entry)) violations.set(entry, missingKernel(entry, `"${text}"`));
+  }
+  return [...violations.values()];
+}

@@ -1,0 +1,185 @@
+// Finishes the translation that native/prelude/host/platform.h begins. It works on preprocessed
+// text, where comments and macros are gone, and it never adds or removes a line.
+
+export interface FoundKernel {
+  /** Without namespaces. */
+  readonly name: string;
+  /** What an entry for it would be. Absent for a template, whose arguments are not known. */
+  readonly entry?: string;
+  readonly maxThreads?: number;
+}
+
+export interface Translation {
+  readonly text: string;
+  readonly kernels: readonly FoundKernel[];
+}
+
+interface Token {
+  readonly text: string;
+  readonly start: number;
+  replacement?: string;
+}
+
+const markers = {
+  global: '__kernelpact_global',
+  shared: '__kernelpact_shared',
+  bounds: '__kernelpact_bounds',
+};
+
+const tokenPattern = new RegExp(
+  [
+    /^[ \t]*#.*/,
+    /(?:u8|[uUL])?R"([^\s()\\]{0,16})\([\s\S]*?\)\1"/,
+    /"(?:[^"\\\n]|\\.)*"/,
+    /'(?:[^'\\\n]|\\.)*'/,
+    /\d[\w.']*/,
+    /\w+/,
+    /::|\S/,
+  ]
+    .map(({ source }) => source)
+    .join('|'),
+  'gm',
+);
+
+export function translateForHost(preprocessed: string): Translation {
+  const tokens: Token[] = [];
+  for (const { 0: text, index: start } of preprocessed.matchAll(tokenPattern)) {
+    if (!/^\s*#/.test(text)) tokens.push({ text, start });
+  }
+
+  const kernels: FoundKernel[] = [];
+  const scopes: string[][] = [];
+  let declaration: Token[] = [];
+  for (const token of tokens) {
+    if (!/^[;{}]$/.test(token.text)) {
+      declaration.push(token);
+      continue;
+    }
+    if (has(declaration, markers.shared)) translateShared(declaration);
+    const maxThreads = takeBounds(declaration);
+    if (has(declaration, markers.global)) {
+      const kernel = translateKernel(declaration, scopes.flat(), token.text === '{');
+      if (kernel) kernels.push({ ...kernel, maxThreads });
+    }
+    if (token.text === '{') scopes.push(namespacesOpenedBy(declaration));
+    if (token.text === '}') scopes.pop();
+    declaration = [];
+  }
+  return { text: applyReplacements(preprocessed, tokens), kernels };
+}
+
+function has(tokens: readonly Token[], text: string): boolean {
+  return tokens.some((token) => token.text === text);
+}
+
+function replaceAll(tokens: readonly Token[], text: string, replacement: string): void {
+  for (const token of tokens) if (token.text === text) token.replacement = replacement;
+}
+
+/** The index of the bracket that closes the one at `open`. */
+function closerOf(tokens: readonly Token[], open: number): number {
+  const opener = tokens[open]?.text;
+  const closer = { '(': ')', '[': ']', '<': '>' }[opener as '('];
+  let depth = 0;
+  for (let index = open; index < tokens.length; index++) {
+    if (tokens[index]?.text === opener) depth++;
+    if (tokens[index]?.text === closer && --depth === 0) return index;
+  }
+  return tokens.length;
+}
+
+function namespacesOpenedBy(declaration: readonly Token[]): string[] {
+  const texts = declaration.map(({ text }) => text);
+  const keyword = texts.indexOf('namespace');
+  return keyword < 0 ? [] : texts.slice(keyword + 1).filter((text) => /^\w+$/.test(text));
+}
+
+/** A block runs on one thread from start to end, so what is the thread's is the block's. */
+function translateShared(declaration: readonly Token[]): void {
+  replaceAll(declaration, 'static', '');
+  replaceAll(declaration, markers.shared, '');
+  // The specifiers replace the marker in place, unless there is an `extern` to stand in for.
+  const isDynamic = has(declaration, 'extern');
+  replaceAll(declaration, isDynamic ? 'extern' : markers.shared, 'static thread_local');
+  if (!isDynamic) return;
+
+  // Each `name[]` becomes a reference to the block's dynamic shared memory.
+  for (const [index, name] of declaration.entries()) {
+    if (declaration[index + 1]?.text !== '[' || declaration[index + 2]?.text !== ']') continue;
+    let last = index + 2;
+    while (declaration[last + 1]?.text === '[') last = closerOf(declaration, last + 1);
+    while (declaration[last + 1]?.text === '__attribute__') last = closerOf(declaration, last + 2);
+    const end = declaration[last];
+    if (!end) continue;
+    name.replacement = `(&${name.text})`;
+    end.replacement = `${end.text} = *reinterpret_cast<decltype(&${name.text})>(kernelpact::dynamicShared)`;
+  }
+}
+
+/** Removes `__launch_bounds__`, and returns its limit if that is a plain number. */
+function takeBounds(declaration: readonly Token[]): number | undefined {
+  const start = declaration.findIndex(({ text }) => text === markers.bounds);
+  if (start < 0) return undefined;
+  const bounds = declaration.slice(start, closerOf(declaration, start + 1) + 1);
+  for (const token of bounds) token.replacement = '';
+  const call = bounds.map(({ text }) => text).join('');
+  const limit = call.match(/^\w+\(([1-9]\d{0,5})[uU]?[,)]/)?.[1];
+  return limit === undefined ? undefined : Number(limit);
+}
+
+/** Kernels become inline, so that code is generated only for those that have an entry. */
+function translateKernel(
+  declaration: readonly Token[],
+  namespaces: readonly string[],
+  hasBody: boolean,
+): FoundKernel | undefined {
+  const [first, second, third] = declaration.map(({ text }) => text);
+  const isInstantiation = has(declaration.slice(0, 2), 'template') && second !== '<';
+  const isTemplate = first === 'template' && second === '<' && third !== '>';
+  const mayBeInline = hasBody && !has(declaration, 'inline');
+  replaceAll(declaration, markers.global, mayBeInline ? 'inline' : '');
+  if (!hasBody && !(isInstantiation && first === 'template')) return undefined;
+
+  const written = declaratorOf(declaration);
+  const name = written.split('<')[0]?.split('::').at(-1) ?? '';
+  const lacksArguments = first === 'template' && !written.includes('<');
+  if (isTemplate || lacksArguments) return { name };
+  return { name, entry: [...namespaces, written].join('::') };
+}
+
+/** The text between a kernel's return type and its parameters, attributes left out. */
+function declaratorOf(declaration: readonly Token[]): string {
+  let words: string[] = [];
+  for (let index = 0; index < declaration.length; index++) {
+    const { text, replacement } = declaration[index] as Token;
+    if (replacement !== undefined) continue;
+    if (text === '(') break;
+    if (text === '__attribute__') {
+      index = closerOf(declaration, index + 1);
+    } else if (text === '[') {
+      index = closerOf(declaration, index);
+    } else if (text === '<') {
+      const end = closerOf(declaration, index);
+      words.push(
+        declaration.slice(index, end + 1).reduce((all, next) => `${all} ${next.text}`, ''),
+      );
+      index = end;
+    } else {
+      words = text === '::' || words.at(-1) === '::' ? [...words, text] : [text];
+    }
+  }
+  return words.map((word) => word.trim()).join('');
+}
+
+/** Short replacements are padded, to keep the columns of diagnostics. */
+function applyReplacements(text: string, tokens: readonly Token[]): string {
+  const pieces: string[] = [];
+  let copied = 0;
+  for (const { start, text: original, replacement } of tokens) {
+    if (replacement === undefined) continue;
+    const width = original === markers.global ? '__global__'.length : original.length;
+    pieces.push(text.slice(copied, start), replacement.padEnd(width));
+    copied = start + original.length;
+  }
+  return pieces.join('') + text.slice(copied);
+}

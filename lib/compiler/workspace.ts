@@ -1,0 +1,116 @@
+// The temporary folder of one compile, and the C++ that surrounds the user's source in it.
+import { createHash } from 'node:crypto';
+import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { signatureHeaderBytes, signaturePrefix } from '../artifact/signatures.js';
+import { packageRoot } from '../binding/addon.js';
+import { KernelpactError } from '../errors.js';
+import type { Job } from './options.js';
+
+/** The source has a file to itself, which keeps its line numbers. */
+export const sourceName = 'kernelpact-source.hip';
+/** Errors in the line that names entry `n` are reported in the file of this name and `n`. */
+export const entryFilePrefix = 'kernelpact-entry-';
+
+const preludeFolder = join(packageRoot, 'native/prelude');
+
+/** The prelude declares what these would, so they are replaced by empty files. */
+const hipHeaders = [
+  ...['runtime', 'runtime_api', 'common', 'fp16', 'bf16', 'bfloat16', 'vector_types'].map(
+    (name) => `hip/hip_${name}.h`,
+  ),
+  'hip/device_functions.h',
+  'hip/math_functions.h',
+  'assert.h',
+  'cassert',
+];
+/** The host has the real ones. */
+const libraryHeaders = ['stdint', 'stddef', 'stdio', 'math', 'float', 'limits'].flatMap((name) => [
+  `${name}.h`,
+  `c${name}`,
+]);
+
+export interface Workspace {
+  readonly folder: string;
+  /** Includes the prelude, the defines and the source. */
+  readonly unit: string;
+  /** The `-D` and `-I` flags that `unit` needs. */
+  readonly flags: readonly string[];
+}
+
+export async function withWorkspace<T>(
+  job: Job,
+  use: (workspace: Workspace) => Promise<T>,
+): Promise<T> {
+  let folder: string | undefined;
+  try {
+    try {
+      folder = await mkdtemp(resolve(tmpdir(), 'kernelpact-'));
+      await writeFiles(folder, job);
+    } catch (cause) {
+      throw new KernelpactError('compile-failed', `Cannot write temporary files: ${cause}`, {
+        remedy: 'Set TMPDIR to a writable folder.',
+        cause,
+      });
+    }
+    const folders = [join(folder, 'include'), ...job.includeDirs];
+    const flags = [`-DKERNELPACT_${job.platform.toUpperCase()}`, ...folders.map((at) => `-I${at}`)];
+    // Defines follow the prelude, where a name such as `x` could do harm.
+    const unit = [
+      `#include "${preludeFolder}/prelude.h"`,
+      '#include <kernelpact-defines.h>',
+      `#include <${sourceName}>`,
+      // An unclosed brace is reported here, and not blamed on an entry.
+      '#line 1 "end of the source"',
+      'namespace kernelpact {}',
+      '',
+    ].join('\n');
+    return await use({ folder, unit, flags });
+  } finally {
+    if (folder) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
+  }
+}
+
+async function writeFiles(folder: string, job: Job): Promise<void> {
+  const empty = job.platform === 'host' ? hipHeaders : [...hipHeaders, ...libraryHeaders];
+  const defines = job.defines.map(([name, value]) => `#define ${name} ${value}\n`).join('');
+  const files: [name: string, text: string][] = [
+    ...empty.map((name): [string, string] => [name, '']),
+    ['kernelpact-defines.h', defines],
+    [sourceName, `${job.source}\n`],
+  ];
+  await mkdir(join(folder, 'include/hip'), { recursive: true });
+  await Promise.all(files.map(([name, text]) => writeFile(join(folder, 'include', name), text)));
+}
+
+/** The C++ that records each entry's parameter types. For the host it needs no preprocessing. */
+export function signatureRecords(entries: readonly string[], platform: Job['platform']): string {
+  const [line, storage] = platform === 'host' ? ['#', 'extern'] : ['#line', 'extern __device__'];
+  const records = entries.map((entry, index) => [
+    `${line} 1 "${entryFilePrefix}${index}"`,
+    `extern "C" { ${storage} constexpr auto ${signaturePrefix}${index} = ` +
+      `kernelpact::recordSignature<decltype(&${entry}), ${signatureHeaderBytes}>(); }`,
+  ]);
+  return `${records.flat().join('\n')}\n`;
+}
+
+let preludeDigest: Promise<string> | undefined;
+
+/** Covers the headers, and this folder's code, which writes the rest of each unit. */
+export function digestOfPrelude(): Promise<string> {
+  preludeDigest ??= digestOfFolders([preludeFolder, join(packageRoot, 'dist/compiler')]);
+  return preludeDigest;
+}
+
+async function digestOfFolders(folders: readonly string[]): Promise<string> {
+  const hash = createHash('sha256');
+  for (const folder of folders) {
+    const names = (await readdir(folder, { recursive: true })).filter((name) =>
+      /\.(h|js)$/.test(name),
+    );
+    const texts = await Promise.all(names.sort().map((name) => readFile(join(folder, name))));
+    for (const text of texts) hash.update(text);
+  }
+  return hash.digest('hex');
+}

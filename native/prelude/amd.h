@@ -1,0 +1,29 @@
+#pragma once
+
+// What hiprtc's built-in header lacks.
+
+#include "basics.h"
+#include "gpu_library.h"
+
+#ifndef assert
+#ifdef NDEBUG
+#define assert(condition) ((void)0)
+#else
+#define assert(condition) ((condition) ? (void)0 : __builtin_trap())
+#endif
+#endif
+
+KERNELPACT_INLINE void __trap() { __builtin_trap(); }
+
+namespace kernelpact {
+
+KERNELPACT_INLINE void syncWave(unsigned long long /*mask*/ = 0) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+}  // namespace kernelpact
+
+// A macro, since later ROCm releases have a function of this name.
+#define __syncwarp kernelpact::syncWave

@@ -1,0 +1,145 @@
+#pragma once
+
+// Turns a kernel into the KernelEntry that the host backend calls.
+
+#include "scheduler.h"
+
+namespace kernelpact {
+namespace {
+
+alignas(64) __thread char dynamicShared[host::kMaxSharedBytes] __attribute__((unused));
+
+template <size_t... Indices>
+struct IndexList {};
+
+template <size_t Count, size_t... Indices>
+struct CountUp : CountUp<Count - 1, Count - 1, Indices...> {};
+template <size_t... Indices>
+struct CountUp<0, Indices...> : IndexList<Indices...> {};
+
+template <typename... Parameters>
+constexpr size_t offsetOfParameter(size_t index) {
+  constexpr size_t sizes[] = {sizeof(Parameters)...};
+  constexpr size_t alignments[] = {alignof(Parameters)...};
+  size_t offset = 0;
+  for (size_t next = 1; next <= index; ++next) {
+    offset =
+        (offset + sizes[next - 1] + alignments[next] - 1) / alignments[next] * alignments[next];
+  }
+  return offset;
+}
+
+template <typename Parameter, size_t Offset>
+KERNELPACT_INLINE Parameter loadParameter(const void* args) {
+  alignas(Parameter) char copy[sizeof(Parameter)];
+  __builtin_memcpy(copy, static_cast<const char*>(args) + Offset, sizeof copy);
+  return *reinterpret_cast<Parameter*>(copy);
+}
+
+// A kernel's index is nearly always blockIdx.x * blockDim.x + threadIdx.x, in 32 bits. If that
+// might wrap, no compiler vectorises the accesses. So where it fits an int, the loop counts in
+// that very index, and the kernel's arithmetic folds back to the counter.
+template <auto Kernel, bool IndexFitsInt, typename... Parameters>
+KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uint3 first,
+                                    Parameters... parameters) {
+  const dim3 grid(call.grid[0], call.grid[1], call.grid[2]);
+  const dim3 shape(call.block[0], call.block[1], call.block[2]);
+  if (shape.x > kMaxThreadsPerBlock || first.x >= shape.x) __builtin_unreachable();
+  gridDim = grid;
+  blockDim = shape;
+  hasWaited = false;
+  for (uint3 block = blockIdx; blocks > 0; --blocks, advance(block, grid), first = {}) {
+    blockIdx = block;
+    const unsigned base = IndexFitsInt ? block.x * shape.x : 0;
+    uint3 row = first;
+    do {
+      threadIdx.y = row.y;
+      threadIdx.z = row.z;
+      const int begin = base + row.x;
+      const int end = base + shape.x;
+      if (begin < 0) return true;
+      for (int index = begin; index < end; ++index) {
+        threadIdx.x = index - base;
+        Kernel(parameters...);
+        if (hasWaited) return false;
+      }
+      row.x = shape.x - 1;
+    } while (advance(row, shape));
+  }
+  return true;
+}
+
+template <auto Kernel, bool IndexFitsInt, typename... Parameters, size_t... Indices>
+KERNELPACT_INLINE bool unpackAndSweep(void (*)(Parameters...), IndexList<Indices...>,
+                                      const KernelCall& call, uint64_t blocks, uint3 first) {
+  return sweepThreads<Kernel, IndexFitsInt>(
+      call, blocks, first,
+      loadParameter<Parameters, offsetOfParameter<Parameters...>(Indices)>(call.args)...);
+}
+
+template <typename... Parameters>
+constexpr CountUp<sizeof...(Parameters)> indicesOf(void (*)(Parameters...)) {
+  return {};
+}
+
+template <auto Kernel>
+__attribute__((flatten)) bool sweep(const KernelCall& call, uint64_t blocks, uint3 first) {
+  return unpackAndSweep<Kernel, true>(Kernel, indicesOf(Kernel), call, blocks, first);
+}
+
+template <auto Kernel>
+__attribute__((cold)) bool sweepHugeGrid(const KernelCall& call, uint64_t blocks, uint3 first) {
+  return unpackAndSweep<Kernel, false>(Kernel, indicesOf(Kernel), call, blocks, first);
+}
+
+__attribute__((noinline)) void runBlocks(Run& run, uint64_t block, uint64_t endBlock) {
+  const uint64_t columns = run.call->grid[0];
+  const uint64_t rows = run.call->grid[1];
+  while (block < endBlock) {
+    blockIdx = make_uint3(block % columns, block / columns % rows, block / columns / rows);
+    if (run.sweep(*run.call, endBlock - block, {})) return;
+    run.scheduler->finishBlock();
+    block = (blockIdx.z * rows + blockIdx.y) * columns + blockIdx.x + 1;
+  }
+}
+
+__attribute__((noinline)) const char* runKernel(Sweep sweep, const KernelCall* call,
+                                                uint64_t firstBlock, uint64_t endBlock) {
+  Run run;
+  run.call = call;
+  run.sweep = sweep;
+  run.scheduler = nullptr;
+  currentRun = &run;
+  if (_setjmp(run.abandon) != 0) {
+    // It was left in the middle of a block.
+    if (currentRun->scheduler != nullptr) SchedulerPool::discard(currentRun->scheduler);
+    return currentRun->failure;
+  }
+  runBlocks(run, firstBlock, endBlock);
+  if (run.scheduler != nullptr) schedulerPool.giveBack(run.scheduler);
+  return nullptr;
+}
+
+// Nothing before this check may use an instruction that an older CPU lacks, so it stays scalar.
+KERNELPACT_INLINE bool cpuRunsThisCode() {
+#if defined(__AVX2__)
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma")) return false;
+#endif
+#if defined(__AVX512F__)
+  if (!__builtin_cpu_supports("avx512f")) return false;
+#endif
+  return true;
+}
+
+template <auto Kernel>
+const char* enterKernel(const KernelCall* call, uint64_t firstBlock, uint64_t endBlock) {
+  if (!cpuRunsThisCode()) {
+    return "the kernel was built for a newer CPU; compile it again with cpu: 'portable'";
+  }
+  const bool indexFitsInt = uint64_t{call->grid[0]} * call->block[0] <= INT_MAX;
+  return runKernel(indexFitsInt ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock,
+                   endBlock);
+}
+
+}  // namespace
+}  // namespace kernelpact

@@ -1,0 +1,53 @@
+#pragma once
+
+// HIP's spellings on top of what NVRTC has built in. None of CUDA's headers is needed.
+
+#define __HIPCC__ 1
+#define __HIP_DEVICE_COMPILE__ 1
+#define __HIP_PLATFORM_NVIDIA__ 1
+
+#include "basics.h"
+#include "gpu_library.h"
+#include "vector_operators.h"
+
+// HIP's is a constant expression; CUDA's is not.
+constexpr int kernelpactWaveSize = 32;
+#define warpSize kernelpactWaveSize
+
+KERNELPACT_INLINE unsigned __lane_id() {
+  unsigned lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+// As on AMD, the lanes that reach the call take part. A full mask would hang a divergent wave.
+#define KERNELPACT_SHUFFLE(name, masked)                                \
+  template <typename Value>                                             \
+  KERNELPACT_INLINE Value name(Value value, int lane, int width = 32) { \
+    return masked(__activemask(), value, lane, width);                  \
+  }
+
+namespace kernelpact {
+
+KERNELPACT_SHUFFLE(shuffle, __shfl_sync)
+KERNELPACT_SHUFFLE(shuffleUp, __shfl_up_sync)
+KERNELPACT_SHUFFLE(shuffleDown, __shfl_down_sync)
+KERNELPACT_SHUFFLE(shuffleXor, __shfl_xor_sync)
+
+KERNELPACT_INLINE unsigned long long ballot(int vote) {
+  return __ballot_sync(__activemask(), vote);
+}
+KERNELPACT_INLINE int anyLane(int vote) { return __any_sync(__activemask(), vote); }
+KERNELPACT_INLINE int allLanes(int vote) { return __all_sync(__activemask(), vote); }
+
+}  // namespace kernelpact
+
+// Macros, since CUDA declares some of these names for GPUs that it no longer supports.
+#define __shfl kernelpact::shuffle
+#define __shfl_up kernelpact::shuffleUp
+#define __shfl_down kernelpact::shuffleDown
+#define __shfl_xor kernelpact::shuffleXor
+#define __ballot kernelpact::ballot
+#define __any kernelpact::anyLane
+#define __all kernelpact::allLanes
+#define unsafeAtomicAdd atomicAdd
