@@ -1,8 +1,9 @@
 import { KernelpactError } from '../errors.js';
 import { checkLimit, limits } from './limits.js';
+import { printable } from './messages.js';
 
 export function malformed(message: string, remedy?: string): KernelpactError {
-  return new KernelpactError('invalid-artifact', message, { remedy });
+  return new KernelpactError('invalid-artifact', printable(message), { remedy });
 }
 
 /** Throws unless `length` bytes at `offset` lie inside something of `size` bytes. */

@@ -1,6 +1,7 @@
 // Picks the image for a device and the kernel for an entry name.
 import type { Violation } from '../errors.js';
 import { bestMatches, plainName } from './kernel-names.js';
+import { listOf } from './messages.js';
 import type { Image, KernelDescription, LoadTarget } from './model.js';
 import { platformRules } from './platforms.js';
 import { canonicalEntry } from './signatures.js';
@@ -15,7 +16,8 @@ export interface Refusal {
   readonly remedy: string;
 }
 
-const mostListed = 12;
+/** More than any library has, since the whole list is the diagnosis. */
+const mostTargetsListed = 48;
 
 /** A library has an image for each source file, so every image that fits is searched. */
 export function chooseKernel(
@@ -73,14 +75,8 @@ function refuseTargets(images: readonly Image[], device: LoadTarget): Refusal {
       rule: 'target',
       arg: 'target',
       expected: `code for ${device.target}`,
-      actual: listOf([...nearMisses, ...others], 4 * mostListed),
+      actual: listOf([...nearMisses, ...others], mostTargetsListed),
     },
     remedy: `Build the kernel for this device: kernelpact compile --target ${device.target}`,
   };
-}
-
-export function listOf(items: readonly string[], most = mostListed): string {
-  const distinct = [...new Set(items)];
-  const rest = distinct.length > most ? ` and ${distinct.length - most} more` : '';
-  return distinct.slice(0, most).join(', ') + rest;
 }

@@ -1,7 +1,6 @@
 // Finds the images in a file, by content alone: a bare image, bundles in a row, or a host
 // program with bundles in its .hip_fatbin section.
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import { KernelpactError } from '../errors.js';
 import { bundleMagic, entrySource, readBundle } from './bundle.js';
 import { type Bytes, malformed } from './bytes.js';
 import { compressedMagic, readCompressedBundle } from './compressed-bundle.js';
@@ -9,6 +8,7 @@ import { elfMagic, findSection } from './elf.js';
 import { explainForeign, intermediateCodeName } from './foreign.js';
 import { imageFormats } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
+import { within } from './messages.js';
 import type { Image } from './model.js';
 import { readHead, type Source, subSource } from './source.js';
 
@@ -96,10 +96,7 @@ class BundleWalker {
     const { entries, size } = await readBundle(source);
     for (const entry of entries) {
       const content = entrySource(source, entry);
-      const image = await readEntry(entry.id, content).catch((error) => {
-        if (error instanceof KernelpactError) error.message = `In ${entry.id}: ${error.message}`;
-        throw error;
-      });
+      const image = await within(`In ${entry.id}`, () => readEntry(entry.id, content));
       if (image) this.#add({ image, source: content });
     }
     // A library holds hundreds of bundles; other work gets its turn between them.

@@ -247,6 +247,7 @@ export class Elf {
     if (table.entryBytes !== entryBytes || table.size % entryBytes !== 0) {
       throw malformed(`Section ${table.name} is not a whole number of symbols.`);
     }
+    checkLimit('The number of symbols', table.size / entryBytes, limits.symbols);
     const nameAt = nameReader(this.content(stringTable(this.sections, table.link)));
     return records(this.content(table), entryBytes, is64, (fields) => {
       const name = nameAt(fields.u32());
@@ -285,9 +286,14 @@ export class Elf {
     const total = areas.reduce((sum, { size }) => sum + size, 0);
     checkLimit('The size of the notes', total, limits.metadataBytes);
     if (total > this.bytes.size) throw malformed('The note sections overlap.');
-    return areas.flatMap(({ offset, size, align }) => [
-      ...readNotes(this.bytes.slice(offset, size, 'the notes'), align === 8 ? 8 : 4),
-    ]);
+    const notes: Note[] = [];
+    for (const { offset, size, align } of areas) {
+      const area = this.bytes.slice(offset, size, 'the notes');
+      for (const note of readNotes(area, align === 8 ? 8 : 4)) {
+        checkLimit('The number of notes', notes.push(note), limits.notes);
+      }
+    }
+    return notes;
   }
 
   #readSections(): Section[] {
@@ -308,7 +314,7 @@ function* readNotes(notes: Bytes, alignment: number): Generator<Note> {
     const owner = notes.slice(offset + 12, ownerBytes, "a note's owner");
     const contentAt = alignUp(offset + 12 + ownerBytes, alignment);
     const content = notes.slice(contentAt, contentBytes, 'a note');
-    if (ownerBytes > 0) yield { owner: owner.cString(0), type, content };
+    yield { owner: ownerBytes > 0 ? owner.cString(0) : '', type, content };
     offset = alignUp(contentAt + contentBytes, alignment);
   }
 }

@@ -14,12 +14,18 @@ export const limits = {
   /** What one image occupies on the device, its zeroed variables included. */
   loadedBytes: 4096 * MiB,
   metadataBytes: 64 * MiB,
-  /** Maps and lists in one metadata note. */
-  metadataCollections: 2 ** 21,
+  /** In one metadata note. */
+  metadataValues: 2 ** 23,
+  /** In one image. */
+  notes: 2 ** 18,
+  /** In one table. */
+  symbols: 2 ** 21,
   /** Images, kernels, arguments and globals in one file. */
   records: 2 ** 23,
   bundleEntries: 65_536,
   kernargBytes: MiB,
+  /** Of one kernel. */
+  arguments: 8192,
   nameBytes: 65_536,
 } as const;
 

@@ -3,6 +3,7 @@ import { isAnyArrayBuffer, isUint8Array } from 'node:util/types';
 import { KernelpactError } from '../errors.js';
 import type { StoredImage } from './containers.js';
 import { checkLimit, limits } from './limits.js';
+import { within } from './messages.js';
 import type { Artifact } from './model.js';
 import { fileSource, ownedSource } from './source.js';
 
@@ -66,16 +67,8 @@ function pathOrCopy(file: unknown): string | Uint8Array {
   return new Uint8Array(isUint8Array(file) ? file : new Uint8Array(file));
 }
 
-/** Puts the file's name in front of whatever goes wrong with it. */
-async function naming<T>(path: string | undefined, work: () => Promise<T>): Promise<T> {
-  try {
-    return await work();
-  } catch (error) {
-    if (path !== undefined && error instanceof KernelpactError) {
-      error.message = `Cannot read ${path}: ${error.message}`;
-    }
-    throw error;
-  }
+function naming<T>(path: string | undefined, work: () => Promise<T>): Promise<T> {
+  return within(path && `Cannot read ${path}`, work);
 }
 
 function deepFreeze<T>(value: T): T {

@@ -44,7 +44,12 @@ export function readHead(source: Source, length: number): Promise<Bytes> {
 
 /** Takes ownership of `data`. */
 export function ownedSource(data: Uint8Array): DigestedSource {
-  return { ...memorySource(data), digest: createHash('sha256').update(data).digest('hex') };
+  const hash = createHash('sha256');
+  // One update takes less than 2 GiB.
+  for (let start = 0; start < data.length; start += 2 ** 30) {
+    hash.update(data.subarray(start, start + 2 ** 30));
+  }
+  return { ...memorySource(data), digest: hash.digest('hex') };
 }
 
 /** `screen` sees the start of a large file, and may throw to spare it being hashed. */

@@ -1,15 +1,8 @@
 // The text that `kernelpact inspect` prints.
 import { endOf, isHidden } from '../artifact/check-arguments.js';
 import { plainName } from '../artifact/kernel-names.js';
+import { printable } from '../artifact/messages.js';
 import type { Artifact, Image, KernelArgument, KernelDescription } from '../artifact/model.js';
-
-/** Names come from the file, and must not be able to steer the terminal. */
-export function printable(text: string): string {
-  return text.replaceAll(
-    /\p{Cc}/gu,
-    (control) => `\\x${control.charCodeAt(0).toString(16).padStart(2, '0')}`,
-  );
-}
 
 export function formatImages({ format, digest }: Artifact, images: readonly Image[]): string {
   const lines = [`format  ${format}`, `sha256  ${digest}`, ...images.flatMap(imageLines)];

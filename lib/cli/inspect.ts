@@ -1,10 +1,11 @@
 import type { Command } from 'commander';
-import { kernelsOf, listOf } from '../artifact/choose-kernel.js';
+import { kernelsOf } from '../artifact/choose-kernel.js';
 import { bestMatches, plainName } from '../artifact/kernel-names.js';
+import { listOf } from '../artifact/messages.js';
 import type { Artifact, Image } from '../artifact/model.js';
 import { readArtifact } from '../artifact/read-artifact.js';
 import { KernelpactError } from '../errors.js';
-import { formatImages, printable } from './inspect-table.js';
+import { formatImages } from './inspect-table.js';
 
 interface InspectOptions {
   json?: boolean;
@@ -90,5 +91,5 @@ async function draft(file: string, artifact: Artifact, images: readonly Image[])
 }
 
 function misuse(message: string, remedy?: string): KernelpactError {
-  return new KernelpactError('invalid-argument', printable(message), { remedy });
+  return new KernelpactError('invalid-argument', message, { remedy });
 }

@@ -26,8 +26,8 @@ function corrupt(reason: string): Error {
  */
 function checkCounts(data: Buffer): void {
   let offset = 0;
-  let collections = 0;
-  for (let owed = 1; owed > 0; owed--) {
+  let values = 0;
+  for (let owed = 1; owed > 0; owed--, values++) {
     if (offset + owed > data.length) throw corrupt('it ends early');
     const tag = data[offset++] as number;
     if (tag < 0x80 || tag >= 0xe0 || tag === 0xc0 || tag === 0xc2 || tag === 0xc3) continue;
@@ -48,9 +48,8 @@ function checkCounts(data: Buffer): void {
     const isMap = tag < 0x90 || tag >= 0xde;
     if (isText) offset += count;
     else owed += isMap ? 2 * count : count;
-    if (!isText) collections++;
   }
   if (offset > data.length) throw corrupt('it ends early');
   if (offset < data.length) throw corrupt(`${data.length - offset} stray bytes follow its end`);
-  checkLimit('The number of maps and lists in a note', collections, limits.metadataCollections);
+  checkLimit('The number of values in a note', values, limits.metadataValues);
 }

@@ -1,6 +1,6 @@
 // The MessagePack notes in which a code object describes its kernels.
 import { malformed } from '../bytes.js';
-import type { Elf } from '../elf.js';
+import type { Elf, Note } from '../elf.js';
 import { checkLimit, limits } from '../limits.js';
 import type { KernelArgument, KernelDescription } from '../model.js';
 import { decodeMessagePack } from './message-pack.js';
@@ -80,15 +80,23 @@ const accessModes = new Map<unknown, KernelArgument['access']>([
 
 /** Assemblers write one note for each kernel, so all notes are merged. */
 export function readMetadata(elf: Elf): Metadata {
-  const maps = elf
+  const parts = elf
     .notes()
     .filter(({ owner, type }) => owner === metadataNote.owner && type === metadataNote.type)
-    .map(({ content }) => new MetadataMap(decodeMessagePack(content), 'the code object'));
-  if (maps.length === 0) throw malformed('The code object has no metadata note.');
-  for (const map of maps) checkVersion(map);
+    .map(readNote);
+  if (parts.length === 0) throw malformed('The code object has no metadata note.');
   return {
-    target: maps.map((map) => map.optionalText('amdhsa.target')).find(Boolean),
-    kernels: maps.flatMap((map) => map.list('amdhsa.kernels').map(readKernel)),
+    target: parts.find(({ target }) => target)?.target,
+    kernels: parts.flatMap(({ kernels }) => kernels),
+  };
+}
+
+function readNote({ content }: Note): Metadata {
+  const map = new MetadataMap(decodeMessagePack(content), 'the code object');
+  checkVersion(map);
+  return {
+    target: map.optionalText('amdhsa.target'),
+    kernels: map.list('amdhsa.kernels').map(readKernel),
   };
 }
 
@@ -104,7 +112,8 @@ function readKernel(value: unknown): KernelMetadata {
   const name = new MetadataMap(value, 'a kernel').text('.name');
   const map = new MetadataMap(value, `kernel ${name}`);
   const kernargBytes = map.count('.kernarg_segment_size');
-  checkLimit(`The size of the arguments of ${name}`, kernargBytes, limits.kernargBytes);
+  checkLimit("The size of a kernel's arguments", kernargBytes, limits.kernargBytes);
+  checkLimit("The number of a kernel's arguments", map.list('.args').length, limits.arguments);
   const scalarSpills = map.optionalCount('.sgpr_spill_count');
   // The compiler always counts spills; vendors' assembly never does.
   const assembled = scalarSpills === undefined;
