@@ -36,29 +36,46 @@ KERNELPACT_INLINE Parameter loadParameter(const void* args) {
   return *reinterpret_cast<Parameter*>(copy);
 }
 
+template <bool IsSigned>
+struct CounterType {
+  using Type = int;
+};
+template <>
+struct CounterType<false> {
+  using Type = unsigned;
+};
+
+// Where a grid's threads along x number no more than this, their index cannot wrap.
+constexpr unsigned kMaxPlainIndex = INT_MAX - 2 * kMaxThreadsPerBlock;
+
 // A kernel's index is nearly always blockIdx.x * blockDim.x + threadIdx.x, in 32 bits. If that
-// might wrap, no compiler vectorises the accesses. So where it fits an int, the loop counts in
-// that very index, and the kernel's arithmetic folds back to the counter.
-template <auto Kernel, bool IndexFitsInt, typename... Parameters>
+// might wrap, no compiler vectorises the accesses. So the loop counts in that very index, and the
+// kernel's arithmetic folds back to the counter. If the counter also has the type of the `n` in
+// `if (i < n)`, GCC splits the loop there and needs no masked stores, which some CPUs do slowly.
+template <auto Kernel, bool IndexIsPlain, typename... Parameters>
 KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uint3 first,
                                     Parameters... parameters) {
+  constexpr bool countsInInt =
+      (Same<Parameters, int>::value || ...) && !(Same<Parameters, unsigned>::value || ...);
+  using Counter = typename CounterType<countsInInt>::Type;
   const dim3 grid(call.grid[0], call.grid[1], call.grid[2]);
   const dim3 shape(call.block[0], call.block[1], call.block[2]);
-  if (shape.x > kMaxThreadsPerBlock || first.x >= shape.x) __builtin_unreachable();
   gridDim = grid;
   blockDim = shape;
   hasWaited = false;
   for (uint3 block = blockIdx; blocks > 0; --blocks, advance(block, grid), first = {}) {
     blockIdx = block;
-    const unsigned base = IndexFitsInt ? block.x * shape.x : 0;
+    const unsigned base = IndexIsPlain ? block.x * shape.x : 0;
     uint3 row = first;
     do {
+      // Never true: it tells the optimiser the ranges.
+      if (base > kMaxPlainIndex || shape.x > kMaxThreadsPerBlock || row.x > kMaxThreadsPerBlock) {
+        return true;
+      }
       threadIdx.y = row.y;
       threadIdx.z = row.z;
-      const int begin = base + row.x;
-      const int end = base + shape.x;
-      if (begin < 0) return true;
-      for (int index = begin; index < end; ++index) {
+      const Counter end = base + shape.x;
+      for (Counter index = base + row.x; index < end; ++index) {
         threadIdx.x = index - base;
         Kernel(parameters...);
         if (hasWaited) return false;
@@ -69,10 +86,10 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
   return true;
 }
 
-template <auto Kernel, bool IndexFitsInt, typename... Parameters, size_t... Indices>
+template <auto Kernel, bool IndexIsPlain, typename... Parameters, size_t... Indices>
 KERNELPACT_INLINE bool unpackAndSweep(void (*)(Parameters...), IndexList<Indices...>,
                                       const KernelCall& call, uint64_t blocks, uint3 first) {
-  return sweepThreads<Kernel, IndexFitsInt>(
+  return sweepThreads<Kernel, IndexIsPlain>(
       call, blocks, first,
       loadParameter<Parameters, offsetOfParameter<Parameters...>(Indices)>(call.args)...);
 }
@@ -136,8 +153,8 @@ const char* enterKernel(const KernelCall* call, uint64_t firstBlock, uint64_t en
   if (!cpuRunsThisCode()) {
     return "the kernel was built for a newer CPU; compile it again with cpu: 'portable'";
   }
-  const bool indexFitsInt = uint64_t{call->grid[0]} * call->block[0] <= INT_MAX;
-  return runKernel(indexFitsInt ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock,
+  const bool isPlain = uint64_t{call->grid[0]} * call->block[0] <= kMaxPlainIndex;
+  return runKernel(isPlain ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock,
                    endBlock);
 }
 

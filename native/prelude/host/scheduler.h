@@ -117,8 +117,8 @@ class Scheduler {
     LaneMask ready, atOperation, atBarrier;
   };
 
-  // The odd addition keeps the stacks' tops out of each other's cache sets.
-  static constexpr size_t kStackBytes = 2 * KERNELPACT_MAX_FRAME_BYTES + 5 * 64;
+  // The additions keep the stacks' tops out of each other's sets in the TLB and in the caches.
+  static constexpr size_t kStackBytes = 2 * KERNELPACT_MAX_FRAME_BYTES + 4096 + 5 * 64;
 
   static LaneMask laneBit(unsigned rank) { return LaneMask{1} << rank % warpSize; }
 
