@@ -34,3 +34,11 @@ target_compile_definitions(kernelpact PRIVATE
   NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_options(kernelpact PRIVATE -Wl,-z,nodelete)
 target_link_libraries(kernelpact PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+native_sources(gpu_simulator_sources gpu_simulator)
+add_library(gpu_simulator SHARED ${gpu_simulator_sources})
+set_target_properties(gpu_simulator PROPERTIES OUTPUT_NAME hsa-runtime64 SUFFIX ".so.1")
+target_compile_options(gpu_simulator PRIVATE -fno-trapping-math -fno-math-errno -ffp-contract=off)
+target_link_options(gpu_simulator PRIVATE
+  -Wl,--version-script=${PROJECT_SOURCE_DIR}/native/simulator/gpu/exports.map)
+target_link_libraries(gpu_simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -15,6 +15,18 @@
       # Our threads can outlive the worker that loaded the addon, so its code must stay mapped.
       "ldflags": ["-Wl,-z,nodelete"],
       "libraries": ["-ldl"]
+    },
+    {
+      "target_name": "gpu_simulator",
+      "type": "shared_library",
+      "product_prefix": "lib",
+      "product_name": "hsa-runtime64",
+      "product_extension": "so.1",
+      "sources": ["<!@(node scripts/native-sources.js gpu_simulator)"],
+      # Lane loops must vectorise, and a multiply and an add must round twice.
+      "cflags_cc": ["-O2", "-ftree-vectorize", "-fno-trapping-math", "-fno-math-errno", "-ffp-contract=off"],
+      "ldflags": ["-Wl,--version-script=../native/simulator/gpu/exports.map"],
+      "libraries": ["-ldl"]
     }
   ]
 }

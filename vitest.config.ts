@@ -6,7 +6,12 @@ const built = (file: string) => fileURLToPath(new URL(`dist/${file}`, import.met
 export default defineConfig({
   // Using declarations are newer than Node 20.
   oxc: { target: 'es2022' },
-  resolve: { alias: [{ find: /^kernelpact$/, replacement: built('index.js') }] },
+  resolve: {
+    alias: [
+      { find: /^kernelpact$/, replacement: built('index.js') },
+      { find: /^kernelpact\/testing$/, replacement: built('verify/index.js') },
+    ],
+  },
   test: {
     include: ['test/**/*.test.ts'],
     testTimeout: 120_000,

@@ -4,6 +4,7 @@ import { KernelpactError } from '../errors.js';
 import { addCompileCommand } from './compile.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
+import { addSimCommand } from './sim.js';
 
 const program = new Command('kernelpact')
   .description('Run GPU kernels that are checked against their contracts.')
@@ -12,6 +13,7 @@ const program = new Command('kernelpact')
 
 addInspectCommand(program);
 addCompileCommand(program);
+addSimCommand(program);
 
 try {
   await program.parseAsync();

@@ -1,0 +1,56 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { constants } from 'node:os';
+import { type Command, InvalidArgumentError } from 'commander';
+import { KernelpactError } from '../errors.js';
+import {
+  createSimulator,
+  loadOnlyTargets,
+  runnableTargets,
+  type SimulatorOptions,
+} from '../verify/simulator-environment.js';
+
+type SimFlags = Omit<SimulatorOptions, 'memoryBytes'> & { memory?: number };
+
+function count(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+export function addSimCommand(program: Command): void {
+  const targets = `${runnableTargets.join(', ')}; to load only, ${loadOnlyTargets.join(', ')}`;
+  program
+    .command('sim')
+    .description('run a command that sees simulated AMD GPUs through the real HIP runtime')
+    .usage('--target <target> [options] -- <command...>')
+    .argument('<command...>', 'the program and its arguments')
+    .requiredOption('--target <target>', targets)
+    .option('--devices <count>', 'how many GPUs (default: 1)', count)
+    .option('--memory <MiB>', 'the memory of each (default: 16384)', count)
+    .option('--fail-allocation <n>', 'the nth allocation of device memory fails', count)
+    .option('--hang <n>', 'the nth kernel never ends', count)
+    .option('--fault <n>', 'the nth kernel faults', count)
+    .passThroughOptions()
+    .action(simulate);
+}
+
+async function simulate([file = '', ...args]: string[], flags: SimFlags): Promise<void> {
+  const { memory, ...options } = flags;
+  using simulator = createSimulator({ ...options, memoryBytes: memory && memory * 2 ** 20 });
+  try {
+    process.exitCode = await run(file, args, { ...process.env, ...simulator.env });
+  } catch (cause) {
+    const reason = (cause as NodeJS.ErrnoException).code === 'ENOENT' ? 'it was not found' : cause;
+    throw new KernelpactError('invalid-argument', `Cannot run "${file}": ${reason}.`, { cause });
+  }
+}
+
+/** Resolves to the exit code that a shell would give. */
+async function run(file: string, args: string[], env: NodeJS.ProcessEnv): Promise<number> {
+  const child = spawn(file, args, { stdio: 'inherit', env });
+  for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP'] as const) {
+    process.on(signal, () => child.kill(signal));
+  }
+  const [code, signal] = await once(child, 'exit');
+  return code ?? 128 + constants.signals[signal as NodeJS.Signals];
+}

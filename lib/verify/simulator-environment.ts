@@ -1,0 +1,111 @@
+// The environment in which a process sees simulated GPUs.
+import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
+import { KernelpactError } from '../errors.js';
+import { readFaults, type SimulatorFault } from './simulator-faults.js';
+import { librariesToPreload, type Rocm, requireRocm } from './simulator-libraries.js';
+import { maxSimulatedDevices, requireInteger, settingPrefix } from './simulator-switches.js';
+
+export const runnableTargets = ['gfx1151', 'gfx1100', 'gfx942', 'gfx90a'];
+/** Their code objects load, but their newer instructions are not implemented. */
+export const loadOnlyTargets = ['gfx1201', 'gfx950'];
+
+export interface SimulatorOptions {
+  target: string;
+  devices?: number;
+  /** Of each device; 16 GiB unless given. Only memory that is touched costs anything. */
+  memoryBytes?: number;
+  /** These three start the switches of the same names, in every process and on every device. */
+  failAllocation?: number;
+  hang?: number;
+  fault?: number;
+}
+
+export interface Simulator extends Disposable {
+  /** The variables to add to those of a child process. */
+  readonly env: Readonly<Record<string, string>>;
+  /** Holds the switches and reports until disposal. */
+  readonly folder: string;
+  /** What all its processes have reported so far, also those that have since aborted. */
+  faults(): SimulatorFault[];
+}
+
+export function createSimulator(options: SimulatorOptions): Simulator {
+  const settings = settingsOf(options);
+  const rocm = requireRocm();
+  requireKnownToHip(options.target, rocm);
+  const libraries = librariesToPreload(rocm);
+  const folder = makeFolder();
+
+  const env: Record<string, string> = {
+    LD_PRELOAD: preloadList(libraries, folder),
+    ...(rocm.root && { KERNELPACT_ROCM_PATH: rocm.root }),
+    [`${settingPrefix}FOLDER`]: folder,
+  };
+  for (const [name, value] of Object.entries(settings)) env[settingPrefix + name] = String(value);
+  // HIP also obeys NVIDIA's mask, which is about other devices.
+  if (process.env.CUDA_VISIBLE_DEVICES && !process.env.HIP_VISIBLE_DEVICES) {
+    env.HIP_VISIBLE_DEVICES = [...Array(settings.DEVICES).keys()].join(',');
+  }
+  return {
+    env,
+    folder,
+    faults: () => readFaults(folder),
+    [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }),
+  };
+}
+
+/** Every setting is given, so that none is inherited from an enclosing simulator. */
+function settingsOf(options: SimulatorOptions) {
+  const { target, devices = 1, memoryBytes = 16 * 2 ** 30 } = options;
+  const targets = [...runnableTargets, ...loadOnlyTargets];
+  if (!targets.includes(target)) {
+    throw new KernelpactError('invalid-argument', `The simulator has no target "${target}".`, {
+      remedy: `Choose one of ${targets.join(', ')}.`,
+    });
+  }
+  const ordinal = (value: number | undefined, name: string) =>
+    value === undefined ? 0 : requireInteger(value, name, 1);
+  return {
+    TARGET: target,
+    DEVICES: requireInteger(devices, 'The number of devices', 1, maxSimulatedDevices),
+    MEMORY: requireInteger(memoryBytes, 'The memory in bytes', 2 ** 24, 2 ** 40),
+    FAIL_ALLOCATION: ordinal(options.failAllocation, 'The allocation to fail'),
+    HANG: ordinal(options.hang, 'The kernel to hang'),
+    FAULT: ordinal(options.fault, 'The kernel to fault'),
+  };
+}
+
+/** HIP would drop a device that it does not know, and say only that there is none. */
+function requireKnownToHip(target: string, { hipLibrary }: Rocm): void {
+  if (runnableTargets.includes(target) || readFileSync(hipLibrary).includes(target)) return;
+  throw new KernelpactError('no-runtime', `${hipLibrary} is too old to know ${target}.`, {
+    remedy: 'Set KERNELPACT_ROCM_PATH to a newer ROCm.',
+  });
+}
+
+function makeFolder(): string {
+  try {
+    return mkdtempSync(resolve(tmpdir(), 'kernelpact-sim-'));
+  } catch (cause) {
+    throw new KernelpactError('no-runtime', `The simulator needs a temporary folder: ${cause}`, {
+      remedy: 'Set TMPDIR to a folder that can be written.',
+      cause,
+    });
+  }
+}
+
+function preloadList(libraries: readonly string[], folder: string): string {
+  // The loader splits the list at spaces and colons, and has no way to quote them.
+  const separators = /[ :]/;
+  const ours = libraries.map((library) => {
+    if (!separators.test(library)) return library;
+    const link = join(folder, basename(library));
+    symlinkSync(library, link);
+    return link;
+  });
+  // A sanitizer's runtime must stay first.
+  const theirs = (process.env.LD_PRELOAD ?? '').split(separators).filter((path) => path !== '');
+  return [...new Set([...theirs, ...ours])].join(':');
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+
+/** Why a simulated kernel stopped. */
+export interface SimulatorFault {
+  /** `unsupported` is a gap in the simulator, and says nothing against the kernel. */
+  readonly rule:
+    | 'out-of-bounds'
+    | 'wrote-readonly'
+    | 'read-writeonly'
+    | 'unwritten'
+    | 'fault'
+    | 'unsupported';
+  /** All of the below, for people. */
+  readonly message: string;
+  readonly pid: number;
+  readonly device: number;
+  /** The kernel's symbol, which is mangled unless it is `extern "C"`. */
+  readonly kernel: string;
+  readonly instruction?: string;
+  /** The instruction's address in its code object, as llvm-objdump prints it. */
+  readonly codeAddress?: number;
+  readonly block?: readonly [number, number, number];
+  /** For a scalar instruction, the wave's first active thread. */
+  readonly thread?: readonly [number, number, number];
+  /** Absent for a scalar instruction. */
+  readonly lane?: number;
+  readonly space?: 'global' | 'shared' | 'private';
+  readonly access?: 'read' | 'write' | 'atomic';
+  /** In hexadecimal. */
+  readonly address?: string;
+  readonly bytes?: number;
+  /** The index of the nearest watched buffer. */
+  readonly buffer?: number;
+  /** In bytes from the start of that buffer; negative before it. */
+  readonly offset?: number;
+}
+
+/** The records in one of the simulator's report files. */
+export function readReport<Entry>(folder: string, file: string): Entry[] {
+  const path = join(folder, file);
+  if (!existsSync(path)) return [];
+  // What follows the last line break is empty, or still being written.
+  const lines = readFileSync(path, 'utf8').split('\n').slice(0, -1);
+  return lines.map((line) => JSON.parse(line));
+}
+
+export function readFaults(folder: string): SimulatorFault[] {
+  return readReport(folder, 'faults.jsonl');
+}

@@ -1,0 +1,52 @@
+// All the memory that a simulated GPU can reach. Device addresses are host addresses.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "simulator/gpu/integers.h"
+
+namespace kernelpact::simulator {
+
+struct Range {
+  u64 begin = 0;
+  u64 bytes = 0;
+
+  u64 end() const { return begin + bytes; }
+  bool contains(u64 address) const { return address - begin < bytes; }
+  bool contains(u64 address, u64 count) const {
+    return contains(address) && count <= end() - address;
+  }
+  u64 distanceTo(u64 address) const {
+    if (address < begin) return begin - address;
+    return contains(address) ? 0 : address - end() + 1;
+  }
+};
+
+// A running kernel shares ownership of what it has touched, so a free cannot crash the simulator.
+struct Region : Range {
+  enum class Kind { device, host, pinned, code };
+
+  Region(Range range, Kind kind, unsigned device);
+  Region(const Region&) = delete;
+  Region& operator=(const Region&) = delete;
+  ~Region();
+
+  const Kind kind;
+  const unsigned device;       // The owner of device memory and code.
+  std::atomic<u32> reachedBy;  // One bit for each device.
+};
+
+// Maps zeroed memory far from any other. Null if the system has none.
+std::shared_ptr<Region> allocateRegion(u64 bytes, Region::Kind kind, unsigned device = 0);
+
+// Lets devices reach memory that the caller owns. Pinned ranges may overlap.
+void pinRegion(Range range);
+
+// Returns the region that began there, or null.
+std::shared_ptr<Region> removeRegion(u64 begin, bool pinned = false);
+
+// The region that holds the address and reaches furthest past it; failing that, the nearest one.
+std::shared_ptr<Region> nearestRegion(u64 address);
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,126 @@
+// Float modes, clocks, apertures and relative register addressing.
+#include "simulator/gpu/clock.h"
+#include "simulator/gpu/fault.h"
+#include "simulator/gpu/isa/decode.h"
+#include "simulator/gpu/isa/operands.h"
+#include "simulator/gpu/isa/statement.h"
+#include "simulator/gpu/machine/apertures.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+struct Field {
+  std::string_view name;
+  unsigned first = 0;
+  unsigned count = 32;
+};
+
+Field takeField(Statement& statement) {
+  const auto parts = splitList(statement.take("hwreg").value_or(""));
+  if (parts.size() == 1) return {parts[0]};
+  if (parts.size() != 3) statement.rejectOperands();
+  return {parts[0], static_cast<unsigned>(parseInteger(parts[1])),
+          static_cast<unsigned>(parseInteger(parts[2]))};
+}
+
+struct Readable {
+  const char* names;
+  u64 (*read)(const Wave&);
+};
+
+u64 readClock(const Wave&) { return now(); }
+
+// All waves run on the first compute unit, as far as they can tell.
+constexpr Readable readables[] = {
+    {"HW_REG_MODE", [](const Wave& wave) -> u64 { return wave.mode; }},
+    {"HW_REG_SH_MEM_BASES",
+     [](const Wave&) { return sharedAperture >> 32 | privateAperture >> 48; }},
+    {"HW_REG_SHADER_CYCLES MSG_RTN_GET_REALTIME", readClock},
+    {"HW_REG_HW_ID HW_REG_HW_ID1 HW_REG_HW_ID2 HW_REG_XCC_ID MSG_RTN_GET_DOORBELL",
+     [](const Wave&) { return u64{0}; }},
+};
+
+Decoded readField(Statement& statement, Field field, Type type) {
+  const Readable* readable = findRow(readables, field.name);
+  if (readable == nullptr) unsupported("reading " + std::string(field.name));
+  return instructionThat(
+      [to = ScalarDestination(statement, 0, type), read = readable->read, first = field.first,
+       count = field.count](Wave& wave) { to.write(wave, bitField(read(wave), first, count)); });
+}
+
+Decoded writeField(Statement& statement, Field field) {
+  if (field.name != "HW_REG_MODE") unsupported("writing " + std::string(field.name));
+  const auto mask = static_cast<u32>(lowBits(field.count) << field.first);
+  const ScalarSource from(statement, 0, word);
+  return instructionThat([from, mask, first = field.first](Wave& wave) {
+    wave.setMode((wave.mode & ~mask) | (from.read(wave) << first & mask));
+  });
+}
+
+template <typename T>
+Decoded readMessage(Statement& statement) {
+  return readField(statement, {statement.take("sendmsg").value_or(""), 0, 64}, typeOf<T>());
+}
+
+Decoded readTime(Statement& statement) {
+  return readField(statement, {"MSG_RTN_GET_REALTIME", 0, 64}, doubleWord);
+}
+
+Decoded startIndexing(Statement& statement) {
+  unsigned operands = 0;
+  for (const std::string_view name : splitList(statement.take("gpr_idx").value_or(""))) {
+    operands |= name == "DST" ? 1U << Wave::indexedDestination : 1U << parseInteger(name.substr(3));
+  }
+  return instructionThat([operands, index = ScalarSource(statement, 0, word)](Wave& wave) {
+    wave.s[sreg::m0] = (index.read(wave) & 0xff) | operands << 12;
+    wave.indexedOperands = operands;
+  });
+}
+
+Decoded stopIndexing(Statement&) {
+  return instructionThat([](Wave& wave) { wave.indexedOperands = 0; });
+}
+
+template <typename T, bool indexesSource>
+Decoded moveRelative(Statement& statement) {
+  const unsigned to = statement.scalarRegister(0);
+  const ScalarSource value(statement, 1, typeOf<T>());
+  const unsigned from = indexesSource ? statement.scalarRegister(1) : 0;
+  return instructionThat([=](Wave& wave) {
+    const u64 indexed = u64{indexesSource ? from : to} + wave.s[sreg::m0];
+    if (indexed + sizeof(T) / 4 > sreg::vcc)
+      throw Fault("fault", "its register index is too large");
+    const T moved = indexesSource ? wave.pair(indexed) : value.read(wave);
+    storeUnaligned(&wave.s[indexesSource ? to : indexed], moved);
+  });
+}
+
+constexpr DecoderRow table[] = {
+    {"s_getreg_b32", [](Statement& s) { return readField(s, takeField(s), word); }},
+    {"s_setreg_b32 s_setreg_imm32_b32", [](Statement& s) { return writeField(s, takeField(s)); }},
+    {"s_round_mode", [](Statement& s) { return writeField(s, {"HW_REG_MODE", 0, 4}); }},
+    {"s_denorm_mode", [](Statement& s) { return writeField(s, {"HW_REG_MODE", 4, 4}); }},
+    {"s_sendmsg_rtn_b32", readMessage<u32>},
+    {"s_sendmsg_rtn_b64", readMessage<u64>},
+    {"s_memtime s_memrealtime", readTime},
+    {"s_set_gpr_idx_on", startIndexing},
+    {"s_set_gpr_idx_off", stopIndexing},
+    {"s_movrels_b32", moveRelative<u32, true>},
+    {"s_movrels_b64", moveRelative<u64, true>},
+    {"s_movreld_b32", moveRelative<u32, false>},
+    {"s_movreld_b64", moveRelative<u64, false>},
+};
+
+}  // namespace
+
+void Wave::setMode(u32 next) {
+  constexpr u32 keepsDenormals = 3;
+  if (bitField(next, 0, 4) != 0) unsupported("rounding other than to nearest");
+  if (bitField(next, 6, 2) != keepsDenormals) unsupported("flushing f16 and f64 denormals");
+  if (bitAt(next, 23)) unsupported("clamping f16 overflow");
+  mode = next;
+}
+
+Decoded decodeHardwareRegister(Statement& statement) { return decodeFrom(table, statement); }
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,64 @@
+// The scalar float instructions of RDNA 3.5. Each borrows the vector operation of the same name.
+#include "simulator/gpu/isa/decode.h"
+#include "simulator/gpu/isa/operands.h"
+#include "simulator/gpu/isa/statement.h"
+#include "simulator/gpu/isa/vector_operation.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+class ScalarFloat final : public Instruction {
+ public:
+  ScalarFloat(const Statement& statement, const VectorOperation& operation, u32 relations)
+      : signature_(operation.signature), kernel_(operation.bestKernel()), relations_(relations) {
+    size_t position = 0;
+    if (!signature_.setsFlag) destination_ = ScalarDestination(statement, position++, word);
+    for (unsigned i = 0; i < signature_.sourceCount; ++i) {
+      const bool isDestination = operation.accumulates && i + 1 == signature_.sourceCount;
+      sources_[i] = ScalarSource(statement, isDestination ? 0 : position++, signature_.sources[i]);
+    }
+    statement.requireOperands(position);
+  }
+
+  void run(Wave& wave) const override {
+    constexpr unsigned lanes = 32;
+    u32 inputs[maxSources][lanes];
+    u32 values[lanes];
+    u32 flags[lanes];
+    LaneArrays arrays{{inputs[0], inputs[1], inputs[2], inputs[3]}, values, flags, lanes};
+    for (unsigned i = 0; i < signature_.sourceCount; ++i) {
+      const u32 value = flushed(wave, sources_[i].read(wave), signature_.sources[i]);
+      for (u32& input : inputs[i]) input = value;
+    }
+    kernel_(arrays);
+    if (signature_.setsFlag) {
+      wave.s[sreg::scc] = (flags[0] & relations_) != 0;
+    } else {
+      destination_.write(wave, flushed(wave, values[0], signature_.result));
+    }
+  }
+
+ private:
+  static u32 flushed(const Wave& wave, u32 bits, Type type) {
+    return type.isF32() && wave.flushesF32Denormals() ? flushDenormal(bits) : bits;
+  }
+
+  Signature signature_;
+  LaneKernel kernel_;
+  u32 relations_;
+  ScalarSource sources_[maxSources];
+  ScalarDestination destination_;
+};
+
+}  // namespace
+
+Decoded decodeScalarFloat(Statement& statement) {
+  std::string_view rest = statement.opcode;
+  const bool namesFloat = rest.find("_f32") != rest.npos || rest.find("_f16") != rest.npos;
+  if (!namesFloat || !removePrefix(rest, "s_")) return nullptr;
+  const auto [operation, relations] = findVectorOperation("v_" + std::string(rest));
+  return operation == nullptr ? nullptr
+                              : Decoded(new ScalarFloat(statement, *operation, relations));
+}
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,91 @@
+// Conversions between number formats.
+#include "simulator/gpu/isa/arithmetic.h"
+#include "simulator/gpu/isa/vector_operation.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+using namespace op;
+
+template <typename To, typename From>
+constexpr auto convert = [](From a) { return static_cast<To>(a); };
+
+// Toward zero and saturating; NaN becomes 0.
+template <typename To, typename From>
+constexpr auto truncate = [](From a) {
+  using Limits = std::numeric_limits<To>;
+  const double value = a == a ? double{a} : 0.0;
+  const double above = value < Limits::min() ? Limits::min() : value;
+  return static_cast<To>(above > Limits::max() ? Limits::max() : above);
+};
+
+template <unsigned byte>
+constexpr auto byteToFloat = [](u32 a) { return convert<float, i32>(bitField(a, 8 * byte, 8)); };
+
+template <typename Format>
+constexpr auto unpackFloat8 = [](u32 pair) {
+  return bitsOf(Format::decode(pair)) | u64{bitsOf(Format::decode(pair >> 8))} << 32;
+};
+
+template <typename Format>
+constexpr auto packFloat8 =
+    [](float a, float b) -> u16 { return Format::encode(a) | Format::encode(b) << 8; };
+
+constexpr auto insertByte = [](float a, u32 byte, u32 old) {
+  const u32 at = byte % 4 * 8;
+  return (old & ~(0xffU << at)) | u32{truncate<u8, float>(__builtin_rintf(a))} << at;
+};
+
+constexpr VectorOperation table[] = {
+    row("v_cvt_f32_i32", convert<float, i32>),
+    row("v_cvt_f32_u32", convert<float, u32>),
+    row("v_cvt_f32_f64", convert<float, double>),
+    hot("v_cvt_f32_f16", convert<float, Half>),
+    row("v_cvt_hi_f32_f16", [](u32 pair) -> float { return highHalf(pair); }),
+    row("v_cvt_f64_i32", convert<double, i32>),
+    row("v_cvt_f64_u32", convert<double, u32>),
+    row("v_cvt_f64_f32", convert<double, float>),
+    hot("v_cvt_f16_f32", [](float a) { return half(a); }),
+    row("v_cvt_f16_i16", [](i16 a) { return half(static_cast<float>(a)); }),
+    row("v_cvt_f16_u16", [](u16 a) { return half(static_cast<float>(a)); }),
+    row("v_cvt_i32_f32", truncate<i32, float>),
+    row("v_cvt_u32_f32", truncate<u32, float>),
+    row("v_cvt_i32_f64", truncate<i32, double>),
+    row("v_cvt_u32_f64", truncate<u32, double>),
+    row("v_cvt_i16_f16", truncate<i16, Half>),
+    row("v_cvt_u16_f16", truncate<u16, Half>),
+    row("v_cvt_i32_i16", convert<i32, i16>),
+    row("v_cvt_u32_u16", convert<u32, u16>),
+    row("v_cvt_flr_i32_f32 v_cvt_floor_i32_f32",
+        [](float a) { return truncate<i32, float>(__builtin_floorf(a)); }),
+    row("v_cvt_rpi_i32_f32 v_cvt_nearest_i32_f32",
+        [](float a) { return truncate<i32, float>(__builtin_floorf(a + 0.5F)); }),
+    row("v_cvt_f32_ubyte0", byteToFloat<0>),
+    row("v_cvt_f32_ubyte1", byteToFloat<1>),
+    row("v_cvt_f32_ubyte2", byteToFloat<2>),
+    row("v_cvt_f32_ubyte3", byteToFloat<3>),
+
+    row("v_pack_b32_f16", [](Half a, Half b) { return packHalves(a.bits, b.bits); }),
+    row("v_cvt_pkrtz_f16_f32 v_cvt_pk_rtz_f16_f32",
+        [](float a, float b) {
+          return packHalves(halfTowardZero(a).bits, halfTowardZero(b).bits);
+        }),
+    row("v_cvt_pk_u16_u32",
+        [](u32 a, u32 b) { return packHalves(saturate<u16>(a), saturate<u16>(b)); }),
+    row("v_cvt_pk_i16_i32",
+        [](i32 a, i32 b) { return packHalves(saturate<i16>(a), saturate<i16>(b)); }),
+    row("v_cvt_pk_u8_f32", insertByte),
+
+    row("v_cvt_f32_fp8", [](u32 a) { return Fp8::decode(a); }),
+    row("v_cvt_f32_bf8", [](u32 a) { return Bf8::decode(a); }),
+    row("v_cvt_pk_f32_fp8", unpackFloat8<Fp8>),
+    row("v_cvt_pk_f32_bf8", unpackFloat8<Bf8>),
+    row("v_cvt_pk_fp8_f32", packFloat8<Fp8>),
+    row("v_cvt_pk_bf8_f32", packFloat8<Bf8>),
+};
+
+}  // namespace
+
+std::span<const VectorOperation> conversions() { return table; }
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,88 @@
+// Dot products of the values packed in one register.
+#include "simulator/gpu/isa/arithmetic.h"
+#include "simulator/gpu/isa/vector_operation.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+using namespace op;
+
+// Bit 0 of `signs` says that the values in `a` are signed, and bit 1 those in `b`.
+template <unsigned bits>
+i64 integerDot(u32 a, u32 b, u32 signs) {
+  const auto valueAt = [](u32 packed, unsigned at, bool isSigned) {
+    const u64 field = bitField(packed, at, bits);
+    return isSigned ? signExtend(field, bits) : static_cast<i64>(field);
+  };
+  i64 sum = 0;
+  for (unsigned at = 0; at < 32; at += bits) {
+    sum += valueAt(a, at, bitAt(signs, 0)) * valueAt(b, at, bitAt(signs, 1));
+  }
+  return sum;
+}
+
+template <typename T, bool clamps>
+T finish(i64 sum) {
+  return clamps ? saturate<T>(sum) : static_cast<T>(sum);
+}
+
+template <typename T, unsigned bits, bool clamps = false>
+constexpr auto dot = [](u32 a, u32 b, T c) {
+  return finish<T, clamps>(integerDot<bits>(a, b, std::is_signed_v<T> ? 3 : 0) + c);
+};
+
+// The decoder passes the neg_lo bits as the last source.
+template <unsigned bits, bool clamps = false>
+constexpr auto mixedDot = [](u32 a, u32 b, i32 c, u32 signs) {
+  return finish<i32, clamps>(integerDot<bits>(a, b, signs) + c);
+};
+
+double halfDot(u32 a, u32 b) {
+  return double{lowHalf(a)} * lowHalf(b) + double{highHalf(a)} * highHalf(b);
+}
+
+double bfloatDot(u32 a, u32 b) {
+  return double{lowBfloat(a)} * lowBfloat(b) + double{highBfloat(a)} * highBfloat(b);
+}
+
+constexpr auto halfDotToFloat = [](u32 a, u32 b, float c) {
+  return static_cast<float>(halfDot(a, b) + c);
+};
+
+constexpr VectorOperation table[] = {
+    row("v_dot2_f32_f16", halfDotToFloat),
+    accumulating(row("v_dot2c_f32_f16 v_dot2acc_f32_f16", halfDotToFloat)),
+    row("v_dot2_f16_f16", [](u32 a, u32 b, Half c) { return half(halfDot(a, b) + c); }),
+    row("v_dot2_f32_bf16",
+        [](u32 a, u32 b, float c) { return static_cast<float>(bfloatDot(a, b) + c); }),
+    row("v_dot2_bf16_bf16",
+        [](u32 a, u32 b, u16 c) {
+          return bfloatBits(static_cast<float>(bfloatDot(a, b) + lowBfloat(c)));
+        }),
+
+    row("v_dot2_i32_i16", dot<i32, 16>),
+    row("v_dot2_u32_u16", dot<u32, 16>),
+    row("v_dot4_i32_i8", dot<i32, 8>),
+    row("v_dot4_u32_u8", dot<u32, 8>),
+    row("v_dot8_i32_i4", dot<i32, 4>),
+    row("v_dot8_u32_u4", dot<u32, 4>),
+    row("v_dot2_i32_i16:clamp", dot<i32, 16, true>),
+    row("v_dot2_u32_u16:clamp", dot<u32, 16, true>),
+    row("v_dot4_i32_i8:clamp", dot<i32, 8, true>),
+    row("v_dot4_u32_u8:clamp", dot<u32, 8, true>),
+    row("v_dot8_i32_i4:clamp", dot<i32, 4, true>),
+    row("v_dot8_u32_u4:clamp", dot<u32, 4, true>),
+    accumulating(row("v_dot2c_i32_i16", dot<i32, 16>)),
+    accumulating(row("v_dot4c_i32_i8", dot<i32, 8>)),
+    accumulating(row("v_dot8c_i32_i4", dot<i32, 4>)),
+    row("v_dot4_i32_iu8", mixedDot<8>),
+    row("v_dot8_i32_iu4", mixedDot<4>),
+    row("v_dot4_i32_iu8:clamp", mixedDot<8, true>),
+    row("v_dot8_i32_iu4:clamp", mixedDot<4, true>),
+};
+
+}  // namespace
+
+std::span<const VectorOperation> dotProducts() { return table; }
+
+}  // namespace kernelpact::simulator

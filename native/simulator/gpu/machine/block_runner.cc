@@ -1,0 +1,176 @@
+#include "simulator/gpu/machine/block_runner.h"
+
+#include <algorithm>
+
+#include "simulator/gpu/settings.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+constexpr unsigned branchesPerTurn = 1024;
+
+// After another block's fault, an earlier block runs this much longer in case it has its own.
+constexpr unsigned roundsAfterFault = 4096;
+
+// Shared memory starts as garbage on hardware. These bytes are NaNs in every float format.
+constexpr int poison = 0xff;
+
+// A thread keeps its storage from launch to launch, which makes small launches cheap.
+template <typename T>
+T* atLeast(std::vector<T>& storage, size_t count) {
+  constexpr size_t alignment = 64;
+  if (storage.size() < count + alignment) storage.resize(count + alignment);
+  return pointerTo<T>((addressOf(storage.data()) + alignment - 1) & ~(alignment - 1));
+}
+
+}  // namespace
+
+BlockRunner::BlockRunner(Launch& launch)
+    : launch_(launch), global_(launch.dispatch.device, launch.watch.get()) {
+  thread_local std::vector<u32> vectors;
+  thread_local std::vector<u8> shared;
+  thread_local std::vector<u8> privateMemory;
+  const size_t threads = size_t{launch.wavesPerBlock()} * launch.lanes;
+  prototype_.lanes = launch.lanes;
+  prototype_.allLanes = lowBits(launch.lanes);
+  prototype_.global = &global_;
+  prototype_.vectors = atLeast(vectors, threads * vectorRegisterCount);
+  prototype_.sharedBytes = launch.packet.sharedBytes;
+  prototype_.shared = atLeast(shared, prototype_.sharedBytes);
+  prototype_.privateBytes = launch.packet.privateBytes;
+  prototype_.privateMemory = atLeast(privateMemory, threads * prototype_.privateBytes);
+  preparePrototype();
+}
+
+void BlockRunner::preparePrototype() {
+  using Input = KernelDescriptor::Input;
+  const KernelDescriptor& descriptor = launch_.descriptor;
+  Wave& wave = prototype_;
+  wave.pc = launch_.packet.kernelDescriptor + descriptor.entryOffset;
+  wave.setMode(descriptor.floatMode());
+
+  unsigned next = 0;
+  const auto give = [&](Input input, std::initializer_list<u64> pairs) {
+    if (!descriptor.wants(input)) return;
+    for (const u64 pair : pairs) {
+      wave.setPair(next, pair);
+      next += 2;
+    }
+  };
+  // A buffer resource at address 0 that is swizzled and adds the lane's number.
+  give(Input::privateSegmentBuffer, {u64{1} << 63, u64{1} << 55 | lowBits(32)});
+  give(Input::dispatchPointer, {addressOf(launch_.dispatch.packet)});
+  give(Input::queuePointer, {launch_.dispatch.queueAddress});
+  give(Input::argumentPointer, {launch_.packet.arguments});
+  give(Input::dispatchId, {launch_.dispatch.id});
+  give(Input::flatScratchInit, {0});
+  if (descriptor.wants(Input::privateSegmentSize)) wave.s[next++] = wave.privateBytes;
+
+  if (const u64 words = descriptor.preloadedWords(); words != 0) {
+    if (next + words > descriptor.userRegisterCount()) unsupported("preloading so many arguments");
+    const u64 first = launch_.packet.arguments + u64{4} * descriptor.firstPreloadedWord();
+    global_.check(first, 4 * words, AccessKind::read);
+    std::memcpy(&wave.s[next], pointerTo(first), 4 * words);
+    // The kernel starts with a stub for firmware that cannot preload.
+    wave.pc += 256;
+  }
+}
+
+Triple BlockRunner::threadAt(u32 flatIndex) const {
+  return {flatIndex % size_[0], flatIndex / size_[0] % size_[1], flatIndex / size_[0] / size_[1]};
+}
+
+void BlockRunner::start(unsigned waveIndex) {
+  Wave& wave = waves_[waveIndex] = prototype_;
+  const size_t firstThread = size_t{waveIndex} * wave.lanes;
+  wave.vectors += firstThread * vectorRegisterCount;
+  wave.privateMemory += firstThread * wave.privateBytes;
+
+  const size_t threads = std::min<size_t>(wave.lanes, threadIds_.size() - firstThread);
+  wave.setMask(sreg::exec, lowBits(threads));
+  std::copy_n(&threadIds_[firstThread], threads, wave.v(0));
+
+  const KernelDescriptor& descriptor = launch_.descriptor;
+  unsigned next = descriptor.userRegisterCount();
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    if (descriptor.wantsBlockId(axis)) wave.s[next++] = block_[axis];
+  }
+  if (descriptor.wantsBlockInfo()) {
+    const u32 position = settings().target->isCdna() ? waveIndex << 6 : waveIndex << 20;
+    wave.s[next] = u32{waveIndex == 0} << 31 | position | static_cast<u32>(waves_.size());
+  }
+  if (settings().target->generation == Generation::rdna4) {
+    wave.s[sreg::trapTemporaries + 7] = block_[1] | block_[2] << 16;
+    wave.s[sreg::trapTemporaries + 8] = waveIndex << 25;
+    wave.s[sreg::trapTemporaries + 9] = block_[0];
+  }
+}
+
+void BlockRunner::run(u64 blockIndex) {
+  Triple size;
+  u64 rest = blockIndex;
+  for (unsigned axis = 0; axis < 3; ++axis) {
+    const u32 full = launch_.packet.blockSize[axis];
+    block_[axis] = rest % launch_.blocks[axis];
+    rest /= launch_.blocks[axis];
+    size[axis] = std::min(full, launch_.packet.gridSize[axis] - block_[axis] * full);
+  }
+  if (size != size_) {
+    size_ = size;
+    threadIds_.resize(size_t{size[0]} * size[1] * size[2]);
+    for (u32 index = 0; index < threadIds_.size(); ++index) {
+      const auto [x, y, z] = threadAt(index);
+      threadIds_[index] = x | y << 10 | z << 20;
+    }
+    waves_.resize((threadIds_.size() + launch_.lanes - 1) / launch_.lanes);
+  }
+  std::memset(prototype_.shared, poison, prototype_.sharedBytes);
+  for (unsigned index = 0; index < waves_.size(); ++index) start(index);
+
+  const auto anyWave = [this](Wave::State state) {
+    return std::ranges::find(waves_, state, &Wave::state) != waves_.end();
+  };
+  for (unsigned roundsLeft = roundsAfterFault;;) {
+    for (unsigned index = 0; index < waves_.size(); ++index) {
+      if (waves_[index].state <= Wave::State::yielded) takeTurn(index);
+    }
+    const u64 faulted = launch_.faultedBlock.load(std::memory_order_relaxed);
+    if (faulted != Launch::noBlock && (faulted < blockIndex || --roundsLeft == 0)) return;
+    if (anyWave(Wave::State::yielded)) continue;
+    if (!anyWave(Wave::State::atBarrier)) return;
+    for (Wave& wave : waves_) {
+      if (wave.state == Wave::State::atBarrier) wave.state = Wave::State::running;
+    }
+  }
+}
+
+void BlockRunner::takeTurn(unsigned waveIndex) {
+  Wave& wave = waves_[waveIndex];
+  CodeObject& code = *launch_.code;
+  wave.state = Wave::State::running;
+  wave.branchesLeft = branchesPerTurn;
+  const Instruction* instruction = nullptr;
+  u64 address = 0;
+  u64 count = 0;
+  try {
+    do {
+      instruction = &code.instructionAt(wave.pc);
+      address = wave.pc;
+      wave.pc += instruction->bytes;
+      instruction->run(wave);
+      ++count;
+    } while (wave.state == Wave::State::running);
+  } catch (Fault& fault) {
+    if (instruction != nullptr) {
+      fault.instruction = instruction->text;
+      fault.codeAddress = address - code.base();
+    }
+    fault.block = block_;
+    const unsigned firstActive = wave.exec() == 0 ? 0 : __builtin_ctzll(wave.exec());
+    fault.thread = threadAt(waveIndex * wave.lanes + fault.lane.value_or(firstActive));
+    throw;
+  }
+  instructions_ += count;
+}
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "simulator/gpu/integers.h"
+
+namespace kernelpact::simulator {
+
+// The 64 bytes at NAME.kd, which tell the hardware how to start a wave.
+struct KernelDescriptor {
+  // What the first scalar registers may hold, in their order.
+  enum class Input : unsigned {
+    privateSegmentBuffer,
+    dispatchPointer,
+    queuePointer,
+    argumentPointer,
+    dispatchId,
+    flatScratchInit,
+    privateSegmentSize,
+  };
+
+  u32 sharedBytes;
+  u32 privateBytes;
+  u32 argumentBytes;
+  u32 reserved0;
+  i64 entryOffset;
+  u32 reserved1[5];
+  u32 resources3;
+  u32 resources1;
+  u32 resources2;
+  u16 properties;
+  u16 argumentPreload;
+  u32 reserved2;
+
+  bool wants(Input input) const { return bitAt(properties, static_cast<unsigned>(input)); }
+  bool isWave32() const { return bitAt(properties, 10); }
+  bool usesDynamicStack() const { return bitAt(properties, 11); }
+  u32 floatMode() const { return bitField(resources1, 12, 8); }
+  u32 userRegisterCount() const { return bitField(resources2, 1, 5); }
+  bool wantsBlockId(unsigned axis) const { return bitAt(resources2, 7 + axis); }
+  bool wantsBlockInfo() const { return bitAt(resources2, 10); }
+  u32 preloadedWords() const { return bitField(argumentPreload, 0, 7); }
+  u32 firstPreloadedWord() const { return bitField(argumentPreload, 7, 9); }
+};
+static_assert(sizeof(KernelDescriptor) == 64);
+
+}  // namespace kernelpact::simulator
