@@ -20,6 +20,12 @@ export {
   compile,
   compileBundle,
 } from './compiler/compile.js';
+export {
+  type ElementwiseContract,
+  type ElementwiseDefinition,
+  elementwise,
+} from './compiler/elementwise.js';
+export { kernelSignature } from './compiler/kernel-signature.js';
 export { defineContract } from './contract/define.js';
 export type { ElementArrays, ElementType, TypedArray } from './contract/element-types.js';
 export { parseContract, readContract } from './contract/file.js';

@@ -1,5 +1,7 @@
 // Finishes the translation that native/prelude/host/platform.h begins. It works on preprocessed
 // text, where comments and macros are gone, and it never adds or removes a line.
+import { applyEdits, closerOf, type Token, tokenize } from './cpp-tokens.js';
+import { markPositions } from './host-positions.js';
 
 export interface FoundKernel {
   /** Without namespaces. */
@@ -14,39 +16,16 @@ export interface Translation {
   readonly kernels: readonly FoundKernel[];
 }
 
-interface Token {
-  readonly text: string;
-  readonly start: number;
-  replacement?: string;
-}
-
 const markers = {
   global: '__kernelpact_global',
   shared: '__kernelpact_shared',
   bounds: '__kernelpact_bounds',
 };
 
-const tokenPattern = new RegExp(
-  [
-    /^[ \t]*#.*/,
-    /(?:u8|[uUL])?R"([^\s()\\]{0,16})\([\s\S]*?\)\1"/,
-    /"(?:[^"\\\n]|\\.)*"/,
-    /'(?:[^'\\\n]|\\.)*'/,
-    /\d[\w.']*/,
-    /\w+/,
-    /::|\S/,
-  ]
-    .map(({ source }) => source)
-    .join('|'),
-  'gm',
-);
-
-export function translateForHost(preprocessed: string): Translation {
-  const tokens: Token[] = [];
-  for (const { 0: text, index: start } of preprocessed.matchAll(tokenPattern)) {
-    if (!/^\s*#/.test(text)) tokens.push({ text, start });
-  }
-
+/** `start` is where the prelude ends. */
+export function translateForHost(preprocessed: string, start: number): Translation {
+  const text = preprocessed.slice(start);
+  const tokens = tokenize(text);
   const kernels: FoundKernel[] = [];
   const scopes: string[][] = [];
   let declaration: Token[] = [];
@@ -65,7 +44,8 @@ export function translateForHost(preprocessed: string): Translation {
     if (token.text === '}') scopes.pop();
     declaration = [];
   }
-  return { text: applyReplacements(preprocessed, tokens), kernels };
+  markPositions(tokens);
+  return { text: preprocessed.slice(0, start) + applyEdits(text, tokens), kernels };
 }
 
 function has(tokens: readonly Token[], text: string): boolean {
@@ -74,18 +54,6 @@ function has(tokens: readonly Token[], text: string): boolean {
 
 function replaceAll(tokens: readonly Token[], text: string, replacement: string): void {
   for (const token of tokens) if (token.text === text) token.replacement = replacement;
-}
-
-/** The index of the bracket that closes the one at `open`. */
-function closerOf(tokens: readonly Token[], open: number): number {
-  const opener = tokens[open]?.text;
-  const closer = { '(': ')', '[': ']', '<': '>' }[opener as '('];
-  let depth = 0;
-  for (let index = open; index < tokens.length; index++) {
-    if (tokens[index]?.text === opener) depth++;
-    if (tokens[index]?.text === closer && --depth === 0) return index;
-  }
-  return tokens.length;
 }
 
 function namespacesOpenedBy(declaration: readonly Token[]): string[] {
@@ -137,7 +105,8 @@ function translateKernel(
   const isInstantiation = has(declaration.slice(0, 2), 'template') && second !== '<';
   const isTemplate = first === 'template' && second === '<' && third !== '>';
   const mayBeInline = hasBody && !has(declaration, 'inline');
-  replaceAll(declaration, markers.global, mayBeInline ? 'inline' : '');
+  // The padding keeps the columns of diagnostics.
+  replaceAll(declaration, markers.global, (mayBeInline ? 'inline' : '').padEnd('__global__'.length));
   if (!hasBody && !(isInstantiation && first === 'template')) return undefined;
 
   const written = declaratorOf(declaration);
@@ -169,17 +138,4 @@ function declaratorOf(declaration: readonly Token[]): string {
     }
   }
   return words.map((word) => word.trim()).join('');
-}
-
-/** Short replacements are padded, to keep the columns of diagnostics. */
-function applyReplacements(text: string, tokens: readonly Token[]): string {
-  const pieces: string[] = [];
-  let copied = 0;
-  for (const { start, text: original, replacement } of tokens) {
-    if (replacement === undefined) continue;
-    const width = original === markers.global ? '__global__'.length : original.length;
-    pieces.push(text.slice(copied, start), replacement.padEnd(width));
-    copied = start + original.length;
-  }
-  return pieces.join('') + text.slice(copied);
 }

@@ -9,7 +9,7 @@ import { namePartsOf } from './entry-names.js';
 import { type FoundKernel, translateForHost } from './host-source.js';
 import type { Job } from './options.js';
 import { CompilerRefusal, type RawImage, remembering, type Toolchain } from './toolchain.js';
-import { signatureRecords, type Workspace } from './workspace.js';
+import { definesName, signatureRecords, type Workspace } from './workspace.js';
 
 interface HostCompiler {
   readonly path: string;
@@ -137,7 +137,9 @@ async function build(
   // Entries pass through the preprocessor, since they may use the source's macros.
   await writeFile(join(folder, 'unit.cc'), workspace.unit + entryCode(job.entries));
   await run(...flags, '-E', 'unit.cc', '-o', 'unit.ii');
-  const { text, kernels } = translateForHost(await readFile(join(folder, 'unit.ii'), 'latin1'));
+  const preprocessed = await readFile(join(folder, 'unit.ii'), 'latin1');
+  const preludeEnd = preprocessed.lastIndexOf('\n', preprocessed.indexOf(definesName)) + 1;
+  const { text, kernels } = translateForHost(preprocessed, preludeEnd);
 
   const found = job.entries.length > 0 ? [] : discoveredEntries(kernels);
   const entries = [...job.entries, ...found];

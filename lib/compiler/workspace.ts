@@ -10,6 +10,8 @@ import type { Job } from './options.js';
 
 /** The source has a file to itself, which keeps its line numbers. */
 export const sourceName = 'kernelpact-source.hip';
+/** The first file after the prelude. */
+export const definesName = 'kernelpact-defines.h';
 /** Errors in the line that names entry `n` are reported in the file of this name and `n`. */
 export const entryFilePrefix = 'kernelpact-entry-';
 
@@ -59,7 +61,7 @@ export async function withWorkspace<T>(
     // Defines follow the prelude, where a name such as `x` could do harm.
     const unit = [
       `#include "${preludeFolder}/prelude.h"`,
-      '#include <kernelpact-defines.h>',
+      `#include <${definesName}>`,
       `#include <${sourceName}>`,
       // An unclosed brace is reported here, and not blamed on an entry.
       '#line 1 "end of the source"',
@@ -77,7 +79,7 @@ async function writeFiles(folder: string, job: Job): Promise<void> {
   const defines = job.defines.map(([name, value]) => `#define ${name} ${value}\n`).join('');
   const files: [name: string, text: string][] = [
     ...empty.map((name): [string, string] => [name, '']),
-    ['kernelpact-defines.h', defines],
+    [definesName, defines],
     [sourceName, `${job.source}\n`],
   ];
   await mkdir(join(folder, 'include/hip'), { recursive: true });

@@ -12,6 +12,7 @@
 
 #include "../../host/kernel_abi.h"
 #include "fiber.h"
+#include "position.h"
 #include "vectors.h"
 
 static constexpr int warpSize = KERNELPACT_WAVE_SIZE;
@@ -91,7 +92,7 @@ class Scheduler {
     const unsigned rank = enter();
     waves_[rank / warpSize].atOperation |= laneBit(rank);
     threads_[rank].offer = value;
-    threads_[rank].line = line;
+    threads_[rank].position = Position::here(line);
     suspend(rank);
     return exchange_;
   }
@@ -110,7 +111,7 @@ class Scheduler {
     Fiber fiber;
     uint64_t offer;
     uint3 index;
-    unsigned line;
+    Position position;
   };
 
   struct Wave {
@@ -131,6 +132,8 @@ class Scheduler {
 
   void suspend(unsigned rank) {
     Fiber& self = threads_[rank].fiber;
+    const Region* const region = innermostRegion;
+    innermostRegion = nullptr;
     if (!allStarted_ && advance(threadIdx, blockDim)) {
       spare_.prepare(stacks_[stacksUsed_++], kStackBytes, sweepOn);
       self.switchTo(spare_);
@@ -138,6 +141,7 @@ class Scheduler {
       switchAway(self);
     }
     threadIdx = threads_[rank].index;
+    innermostRegion = region;
     hasWaited = true;
   }
 
@@ -176,17 +180,20 @@ class Scheduler {
     return true;
   }
 
-  // Divergent lanes wait at different calls. Those at the earliest line go first, so that they
-  // can catch up with the rest.
+  // Divergent lanes wait at different calls. Those furthest behind go first, to catch up.
   void completeOperation() {
     Wave& wave = waves_[currentWave_];
     const Thread* lanes = &threads_[currentWave_ * warpSize];
-    unsigned earliest = ~0U;
+    const Position* earliest = &lanes[__builtin_ctzll(wave.atOperation)].position;
+    exchange_.active = exchange_.nonzero = 0;
     for (LaneMask rest = wave.atOperation; rest != 0; rest &= rest - 1) {
       const int lane = __builtin_ctzll(rest);
-      if (lanes[lane].line > earliest) continue;
-      if (lanes[lane].line < earliest) exchange_.active = exchange_.nonzero = 0;
-      earliest = lanes[lane].line;
+      const Position& position = lanes[lane].position;
+      if (position.digest != earliest->digest) {
+        if (!position.precedes(*earliest)) continue;
+        earliest = &position;
+        exchange_.active = exchange_.nonzero = 0;
+      }
       exchange_.active |= LaneMask{1} << lane;
       exchange_.nonzero |= LaneMask{lanes[lane].offer != 0} << lane;
       exchange_.values[lane] = lanes[lane].offer;

@@ -1,6 +1,6 @@
 #pragma once
 
-// Barriers, shuffles and votes. Each wave operation is told apart by the line that calls it.
+// Barriers, shuffles and votes.
 
 #include "scheduler.h"
 
