@@ -86,7 +86,7 @@ async function optionsOf(file: string, flags: CompileFlags): Promise<BuildOption
     waveSize: flags.waveSize === '64' ? 64 : 32,
     cpu: flags.cpu,
     cache: flags.cache,
-    timeoutMs: flags.timeout === undefined ? undefined : 1000 * Number(flags.timeout),
+    timeout: flags.timeout === undefined ? undefined : 1000 * Number(flags.timeout),
   };
 }
 

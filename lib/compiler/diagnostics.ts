@@ -5,6 +5,8 @@ import type { CompilerRefusal } from './toolchain.js';
 import { entryFilePrefix, sourceName } from './workspace.js';
 
 const maxLogLength = 32_000;
+/** Where NVRTC reports a name expression that is no kernel. */
+const nvrtcNameFile = '__nv_name_map';
 
 /** Clang and GCC write `file:1:2: error: text`; NVRTC writes `file(1): error: text`. */
 const errorLine = /^(.*?)(?::\d+(?::\d+)?|\(\d+\)): (?:fatal |catastrophic )?error[^:\n]*: (.*)$/gm;
@@ -14,6 +16,7 @@ export function tidyLog(log: string, folder: string): string {
   const tidy = log
     .replaceAll(`${folder}/include/`, '')
     .replaceAll(/^(In file included| +) from (.*kernelpact-unit|unit\.cc):.*\n/gm, '')
+    .replace(/^\d+ .* in the compilation of "kernelpact-unit"\.$/m, '')
     .replaceAll(`${folder}/`, '')
     .trim();
   return tidy.length > maxLogLength ? `${tidy.slice(0, maxLogLength)}\n(and more)` : tidy;
@@ -48,7 +51,9 @@ export function errorOfRefusal(
 function entryViolations(log: string, entries: readonly string[]): Violation[] {
   const violations = new Map<string, Violation>();
   for (const [, file = '', text] of log.matchAll(errorLine)) {
-    const entry = file.startsWith(entryFilePrefix) && entries[+file.slice(entryFilePrefix.length)];
+    const entry = file.startsWith(entryFilePrefix)
+      ? entries[Number(file.slice(entryFilePrefix.length))]
+      : entries.find((name) => file === nvrtcNameFile && text?.endsWith(`" ${name}"`));
     if (!entry && violations.size === 0) return [];
     if (entry && !violations.has(entry)) violations.set(entry, missingKernel(entry, `"${text}"`));
   }

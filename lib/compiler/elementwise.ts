@@ -32,7 +32,12 @@ export interface ElementwiseContract<D extends ElementwiseDefinition> extends Co
           readonly type: D['scalars'][Name] & ElementType;
         };
       }[keyof D['scalars'] & string]
-    | { readonly name: 'out'; readonly type: D['output']; readonly access: 'write'; readonly length: 'n' }
+    | {
+        readonly name: 'out';
+        readonly type: D['output'];
+        readonly access: 'write';
+        readonly length: 'n';
+      }
     | { readonly name: 'n'; readonly type: 'u32' }
   )[];
 }
@@ -52,10 +57,18 @@ export function elementwise<const D extends ElementwiseDefinition>(
     { name: 'out', type: output, access: 'write', length: 'n', inPlace },
     { name: 'n', type: 'u32' },
   ];
-  const contract = defineContract({ entry: 'elementwise', args, block: [256], grid: ['cdiv(n, 256)'] });
+  const contract = defineContract({
+    entry: 'elementwise',
+    args,
+    block: [256],
+    grid: ['cdiv(n, 256)'],
+  });
 
   const parameters = [...inputs, ...scalars].map(([name, type]) => `${widened(type)} ${name}, `);
-  const operands = [...inputs.map(([name]) => `${name}[i], `), ...scalars.map(([name]) => `${name}, `)];
+  const operands = [
+    ...inputs.map(([name]) => `${name}[i], `),
+    ...scalars.map(([name]) => `${name}, `),
+  ];
   const source = [
     `static __device__ inline ${widened(output)}`,
     `kernelpact_element(${parameters.join('')}uint32_t i, uint32_t n) { return (`,
@@ -92,7 +105,9 @@ function checkDefinition(definition: ElementwiseDefinition): void {
   }
   for (const [name, type] of [...operands, ['output', output] as const]) {
     if (!isElementType(type) || type.startsWith('f8')) {
-      throw invalid(`${name} must have an integer type, f16, bf16, f32 or f64, not ${String(type)}`);
+      throw invalid(
+        `${name} must have an integer type, f16, bf16, f32 or f64, not ${String(type)}`,
+      );
     }
   }
 }

@@ -158,7 +158,9 @@ class Marker {
 
   #skipLabels(start: number): number {
     const isLabel = this.#at(start) === 'case' || this.#at(start + 1) === ':';
-    const colon = isLabel ? this.tokens.findIndex(({ text }, at) => at > start && text === ':') : -1;
+    const colon = isLabel
+      ? this.tokens.findIndex(({ text }, at) => at > start && text === ':')
+      : -1;
     return colon < 0 ? start : this.#skipLabels(colon + 1);
   }
 

@@ -106,7 +106,11 @@ function translateKernel(
   const isTemplate = first === 'template' && second === '<' && third !== '>';
   const mayBeInline = hasBody && !has(declaration, 'inline');
   // The padding keeps the columns of diagnostics.
-  replaceAll(declaration, markers.global, (mayBeInline ? 'inline' : '').padEnd('__global__'.length));
+  replaceAll(
+    declaration,
+    markers.global,
+    (mayBeInline ? 'inline' : '').padEnd('__global__'.length),
+  );
   if (!hasBody && !(isInstantiation && first === 'template')) return undefined;
 
   const written = declaratorOf(declaration);

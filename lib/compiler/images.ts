@@ -25,7 +25,7 @@ export interface ObtainedImage extends CheckedImage {
   readonly cache: CacheOutcome;
 }
 
-export interface ImageRequest extends Pick<Plan, 'useCache' | 'timeoutMs'> {
+export interface ImageRequest extends Pick<Plan, 'useCache' | 'timeout'> {
   readonly signal: AbortSignal;
   /** Where to look for ROCm when the usual places have none. */
   readonly spareRocm: readonly string[];
@@ -51,12 +51,12 @@ export async function obtainImage(job: Job, request: ImageRequest): Promise<Obta
     const stored = key && (await readCached(key));
     if (stored) return counted({ ...remember(key, withSignatures(stored)), cache: 'disk' });
     countOutcome('miss');
-    const image = await turns.take(() => build(job, toolchain, request.timeoutMs, signal));
+    const image = await turns.take(() => build(job, toolchain, request.timeout, signal));
     // If an included file changed meanwhile, nobody knows which version the compiler saw.
     if (key && key === (await keyOf(job, toolchain))) await writeCached(key, remember(key, image));
     return { ...image, cache: 'miss' };
   };
-  const flight = key ? `${key} ${request.timeoutMs}` : String(uncachedCount++);
+  const flight = key ? `${key} ${request.timeout}` : String(uncachedCount++);
   const isShared = flights.isRunning(flight);
   const image = await flights.join(flight, work, request.signal);
   return isShared ? counted({ ...image, cache: 'shared' }) : image;
@@ -83,16 +83,18 @@ async function keyOf(job: Job, { identity }: Toolchain): Promise<string | undefi
 async function build(
   job: Job,
   toolchain: Toolchain,
-  timeoutMs: number,
+  timeout: number,
   signal: AbortSignal,
 ): Promise<CheckedImage> {
   signal.throwIfAborted();
   const controller = new AbortController();
   signal.addEventListener('abort', () => controller.abort(signal.reason));
   const timer = setTimeout(() => {
-    const message = `Compiling for ${job.target} took more than ${timeoutMs} ms.`;
-    controller.abort(new KernelpactError('timeout', message, { remedy: 'Raise timeoutMs.' }));
-  }, timeoutMs);
+    const message = `Compiling for ${job.target} took more than ${timeout} ms.`;
+    controller.abort(
+      new KernelpactError('timeout', message, { remedy: 'Raise the timeout option.' }),
+    );
+  }, timeout);
 
   return withWorkspace(job, async (workspace) => {
     try {

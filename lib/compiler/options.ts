@@ -20,8 +20,8 @@ export interface CompileOptions {
   readonly cpu?: 'native' | 'portable';
   /** `false` neither reads nor writes the caches. */
   readonly cache?: boolean;
-  /** For each target. The default is two minutes. */
-  readonly timeoutMs?: number;
+  /** In milliseconds, for each target. The default is two minutes. */
+  readonly timeout?: number;
   readonly signal?: AbortSignal;
 }
 
@@ -51,7 +51,7 @@ export interface Plan {
   readonly contracts: readonly ContractModel[];
   readonly fileName: string;
   readonly useCache: boolean;
-  readonly timeoutMs: number;
+  readonly timeout: number;
   readonly signal: AbortSignal | undefined;
 }
 
@@ -86,7 +86,7 @@ const rules: { readonly [Name in keyof BuildOptions]-?: readonly [expected: stri
   fileName: ['a name', isText],
   cpu: ['"native" or "portable"', (value) => value === 'native' || value === 'portable'],
   cache: ['true or false', (value) => typeof value === 'boolean'],
-  timeoutMs: [
+  timeout: [
     'a positive number below 2^31',
     (value) => typeof value === 'number' && value > 0 && value < 2 ** 31,
   ],
@@ -115,8 +115,8 @@ export function planCompile(source: string, options: BuildOptions): Plan {
     const waveSize = hostWaveSize(contracts) ?? options.waveSize ?? 32;
     return { ...job, host: { waveSize, cpu: options.cpu ?? 'native' } };
   });
-  const { fileName = 'kernel.hip', cache: useCache = true, timeoutMs = 120_000, signal } = options;
-  return { jobs, contracts, fileName, useCache, timeoutMs, signal };
+  const { fileName = 'kernel.hip', cache: useCache = true, timeout = 120_000, signal } = options;
+  return { jobs, contracts, fileName, useCache, timeout, signal };
 }
 
 function checkSource(source: string): void {

@@ -13,7 +13,7 @@ import { CompilerRefusal, type RawImage, remembering, type Toolchain } from './t
 import { signatureRecords, type Workspace } from './workspace.js';
 
 const childScript = fileURLToPath(new URL('./rtc-child.js', import.meta.url));
-const searchTimeoutMs = 30_000;
+const searchTimeout = 30_000;
 
 const vendors = {
   amd: {
@@ -72,7 +72,7 @@ async function locate(platform: RtcPlatform, candidates: readonly string[]): Pro
   const { failure, output } = await runChild(
     process.execPath,
     [childScript, 'locate', platform, ...candidates],
-    { cwd: '/', signal: AbortSignal.timeout(searchTimeoutMs) },
+    { cwd: '/', signal: AbortSignal.timeout(searchTimeout) },
   ).catch((error) => ({ failure: 'failed', output: String(error) }));
   if (failure) throw noCompiler(platform, output);
   return realpath(output.trimEnd().split('\n').at(-1) as string);

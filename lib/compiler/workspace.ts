@@ -80,7 +80,7 @@ async function writeFiles(folder: string, job: Job): Promise<void> {
   const files: [name: string, text: string][] = [
     ...empty.map((name): [string, string] => [name, '']),
     [definesName, defines],
-    [sourceName, `${job.source}\n`],
+    [sourceName, `${job.source}\n\n`],
   ];
   await mkdir(join(folder, 'include/hip'), { recursive: true });
   await Promise.all(files.map(([name, text]) => writeFile(join(folder, 'include', name), text)));

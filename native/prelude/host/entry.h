@@ -155,8 +155,7 @@ const char* enterKernel(const KernelCall* call, uint64_t firstBlock, uint64_t en
     return "the kernel was built for a newer CPU; compile it again with cpu: 'portable'";
   }
   const bool isPlain = uint64_t{call->grid[0]} * call->block[0] <= kMaxPlainIndex;
-  return runKernel(isPlain ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock,
-                   endBlock);
+  return runKernel(isPlain ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock, endBlock);
 }
 
 }  // namespace
