@@ -90,19 +90,54 @@ class Locator {
   Range allowed_;
 };
 
-// The common case, in loops that vectorise. False if some lane needs a closer look.
-bool locateAllShared(const Wave& wave, const u32* offsets, u32 fixed, unsigned bytes,
-                     Places& places) {
-  if (wave.exec() != wave.allLanes || bytes > wave.sharedBytes) return false;
-  const u32 last = wave.sharedBytes - bytes;
-  u8* const memory = wave.shared;
-  u32 strays = 0;
-  forAllLanes(wave.lanes, [&](size_t lane) {
-    const u32 address = offsets[lane] + fixed;
-    strays |= u32{address > last};
-    places[lane] = pointerTo(addressOf(memory) + address);
-  });
-  return strays == 0;
+void surveyLanes(const Wave* wave, const u32* low, const u32* high, Survey* survey) {
+  constexpr Octet numbers = {0, 1, 2, 3, 4, 5, 6, 7};
+  const size_t lanes = wave->lanes;
+  const u64 exec = wave->exec();
+  const bool isFull = exec == wave->allLanes;
+  const unsigned leader = std::countr_zero(exec);
+  const u32 leadingLow = low[leader];
+  const u32 leadingHigh = high == nullptr ? 0 : high[leader];
+  Octet lowest = Octet{} + leadingLow;
+  Octet highest = lowest;
+  Octet otherUppers = {};
+  Octet notSame = {};
+  Octet notConsecutive = {};
+  for (size_t first = 0; first < lanes; first += octetLanes) {
+    Octet offsets = octetAt(low + first);
+    Octet upper = high == nullptr ? Octet{} : octetAt(high + first) ^ leadingHigh;
+    const Octet spread = offsets - low[first];
+    if (!isFull) {
+      const auto isActive = (static_cast<u32>(exec >> first) & 1 << numbers) != 0;
+      offsets = isActive ? offsets : leadingLow;
+      upper = isActive ? upper : 0;
+    }
+    octetAt(survey->offsets + first) = offsets;
+    lowest = offsets < lowest ? offsets : lowest;
+    highest = offsets > highest ? offsets : highest;
+    otherUppers |= upper;
+    notSame |= spread;
+    notConsecutive |= spread ^ (4 * numbers);
+  }
+  survey->lowest = ~largestOf(~lowest);
+  survey->highest = largestOf(highest);
+  survey->upperWord = leadingHigh;
+  survey->pattern = Pattern::inWindow;
+  if (isFull && isZero(notSame)) survey->pattern = Pattern::sameAddress;
+  if (isFull && isZero(notConsecutive)) survey->pattern = Pattern::consecutiveWords;
+  if (high != nullptr && !isZero(otherUppers)) survey->pattern = Pattern::scattered;
+}
+
+// Where `span` bytes from the address lie in host memory, or 0 if they need a closer look. Private
+// memory differs from lane to lane, so it always does.
+u64 locateSpan(const Wave& wave, Addressing::Space space, u64 address, u64 span) {
+  using Space = Addressing::Space;
+  if (space == Space::shared || (space == Space::flat && address >> 32 == sharedAperture >> 32)) {
+    const auto offset = static_cast<u32>(address);
+    return offset + span <= wave.sharedBytes ? addressOf(wave.shared) + offset : 0;
+  }
+  if (space == Space::flat && address >> 32 == privateAperture >> 32) return 0;
+  return wave.global->unwatchedRangeAround(address).contains(address, span) ? address : 0;
 }
 
 void locateInBuffer(const Addressing& addressing, const Wave& wave, const u32* offsets, u32 fixed,
@@ -113,7 +148,7 @@ void locateInBuffer(const Addressing& addressing, const Wave& wave, const u32* o
   if (resource.isSwizzled) {
     // gfx90a's private memory. Scalar offsets count the bytes of the whole wave.
     forEachLane(wave.exec(), [&](unsigned lane) {
-      places[lane] = locator.scratch(lane, start / wave.lanes + offsets[lane] + fixed);
+      places.pointers[lane] = locator.scratch(lane, start / wave.lanes + offsets[lane] + fixed);
     });
     return;
   }
@@ -121,8 +156,9 @@ void locateInBuffer(const Addressing& addressing, const Wave& wave, const u32* o
   forEachLane(wave.exec(), [&](unsigned lane) {
     const u32 offset = offsets[lane] + fixed;
     const u64 address = start + u64{indices[lane]} * resource.stride + offset;
-    places[lane] = resource.admits(indices[lane], offset, bytes) ? locator.global(lane, address)
-                                                                 : locator.dropped(lane);
+    places.pointers[lane] = resource.admits(indices[lane], offset, bytes)
+                                ? locator.global(lane, address)
+                                : locator.dropped(lane);
   });
 }
 
@@ -154,20 +190,40 @@ bool BufferResource::admits(u32 index, u64 offset, unsigned bytes) const {
   }
 }
 
-void Addressing::locate(const Wave& wave, u32 displacement, unsigned bytes, AccessKind kind,
-                        Places& places) const {
+void Addressing::survey(const Wave& wave, Survey& survey) const {
+  survey.pattern = Pattern::scattered;
+  if (space == Space::buffer || space == Space::scratch || wave.exec() == 0) return;
+  const u32* low = offsetRegister ? wave.v(*offsetRegister) : zeros;
+  const u32* high = offsetIsWide ? low + wave.lanes : nullptr;
+  vectorised<surveyLanes>(&wave, low, high, &survey);
+}
+
+void Addressing::locate(const Wave& wave, const Survey& survey, u32 displacement, unsigned bytes,
+                        AccessKind kind, Places& places) const {
+  if (survey.pattern != Pattern::scattered) {
+    const u64 lowest = (u64{survey.upperWord} << 32 | survey.lowest) + base.read(wave);
+    const u64 span = u64{survey.highest} - survey.lowest + bytes;
+    if (const u64 found = locateSpan(wave, space, lowest + fixedOffset + displacement, span)) {
+      places.pattern = survey.pattern;
+      places.window = found - survey.lowest;
+      places.offsets = survey.offsets;
+      return;
+    }
+  }
+  locateEach(wave, displacement, bytes, kind, places);
+}
+
+[[gnu::noinline]] void Addressing::locateEach(const Wave& wave, u32 displacement, unsigned bytes,
+                                              AccessKind kind, Places& places) const {
   const u32* low = offsetRegister ? wave.v(*offsetRegister) : zeros;
   const u32* high = offsetIsWide ? low + wave.lanes : zeros;
   const u64 fixed = fixedOffset + displacement;
-  if (space == Space::shared && kind != AccessKind::atomic &&
-      locateAllShared(wave, low, fixed, bytes, places)) {
-    return;
-  }
-  Locator locator(wave, bytes, kind);
   const u64 start = base.read(wave) + fixed;
+  places.pattern = Pattern::scattered;
+  Locator locator(wave, bytes, kind);
   const auto fill = [&](auto placeOf) {
     forEachLane(wave.exec(), [&](unsigned lane) {
-      places[lane] = placeOf(lane, start + (low[lane] | u64{high[lane]} << 32));
+      places.pointers[lane] = placeOf(lane, start + (low[lane] | u64{high[lane]} << 32));
     });
   };
   switch (space) {
@@ -182,6 +238,10 @@ void Addressing::locate(const Wave& wave, u32 displacement, unsigned bytes, Acce
     case Space::buffer:
       return locateInBuffer(*this, wave, low, fixed, bytes, locator, places);
   }
+}
+
+u8* locateSharedWord(const Wave& wave, unsigned lane, u32 address) {
+  return Locator(wave, 4, AccessKind::write).shared(lane, address);
 }
 
 }  // namespace kernelpact::simulator

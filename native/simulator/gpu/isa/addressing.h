@@ -22,8 +22,29 @@ struct BufferResource {
   unsigned rangeRule;
 };
 
+// The last two hold for each octet of lanes, and only when all lanes are active.
+enum class Pattern { scattered, inWindow, sameAddress, consecutiveWords };
+
+// A summary of an address register, with which a whole wave's accesses are checked at once.
+struct Survey {
+  alignas(64) u32 offsets[maxLanes];  // A copy, since a load may overwrite its own address.
+  u32 lowest;
+  u32 highest;
+  u32 upperWord;
+  Pattern pattern;  // Scattered if the lanes must be looked at one by one.
+};
+
 // For each active lane, where in host memory its access goes.
-using Places = u8* [maxLanes];
+struct Places {
+  Pattern pattern;
+  u64 window;
+  const u32* offsets;      // From the window.
+  u8* pointers[maxLanes];  // If scattered.
+
+  u8* operator[](size_t lane) const {
+    return pattern == Pattern::scattered ? pointers[lane] : pointerTo(window + offsets[lane]);
+  }
+};
 
 // How a memory instruction forms its addresses.
 struct Addressing {
@@ -37,9 +58,19 @@ struct Addressing {
   unsigned resource = 0;                  // For buffers.
   std::optional<unsigned> indexRegister;  // For buffers.
 
+  void survey(const Wave& wave, Survey& survey) const;
+
   // Checks each active lane's access, `displacement` bytes on. Throws a Fault that names the lane.
-  void locate(const Wave& wave, u32 displacement, unsigned bytes, AccessKind kind,
-              Places& places) const;
+  // The places refer to the survey.
+  void locate(const Wave& wave, const Survey& survey, u32 displacement, unsigned bytes,
+              AccessKind kind, Places& places) const;
+
+  // The same, lane by lane. Atomics need it, since it alone checks alignment.
+  void locateEach(const Wave& wave, u32 displacement, unsigned bytes, AccessKind kind,
+                  Places& places) const;
 };
+
+// Checks one lane's write of a word to shared memory.
+u8* locateSharedWord(const Wave& wave, unsigned lane, u32 address);
 
 }  // namespace kernelpact::simulator

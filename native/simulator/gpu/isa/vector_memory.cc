@@ -3,88 +3,13 @@
 #include "simulator/gpu/isa/atomics.h"
 #include "simulator/gpu/isa/decode.h"
 #include "simulator/gpu/isa/statement.h"
+#include "simulator/gpu/isa/transfers.h"
 #include "simulator/gpu/settings.h"
 
 namespace kernelpact::simulator {
 namespace {
 
 using Space = Addressing::Space;
-
-// Moves data between the active lanes' places and the registers that start at `data`.
-using Mover = void (*)(const Wave& wave, const Places& places, u32* data);
-
-template <typename Visit>
-[[gnu::always_inline]] inline void forActiveLanes(const Wave& wave, Visit visit) {
-  if (wave.exec() != wave.allLanes) return forEachLane(wave.exec(), visit);
-#pragma GCC unroll 4
-  for (size_t lane = 0, lanes = wave.lanes; lane < lanes; ++lane) visit(lane);
-}
-
-template <typename T, unsigned count = 1>
-void load(const Wave& wave, const Places& places, u32* data) {
-  forActiveLanes(wave, [&, stride = size_t{wave.lanes}](size_t lane) {
-    const u8* place = places[lane];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) {
-      data[i * stride + lane] = static_cast<u32>(loadUnaligned<T>(place + i * sizeof(T)));
-    }
-  });
-}
-
-template <typename T, unsigned count = 1, unsigned shift = 0>
-void store(const Wave& wave, const Places& places, u32* data) {
-  forActiveLanes(wave, [&, stride = size_t{wave.lanes}](size_t lane) {
-    u8* place = places[lane];
-#pragma GCC unroll 4
-    for (size_t i = 0; i < count; ++i) {
-      storeUnaligned(place + i * sizeof(T), static_cast<T>(data[i * stride + lane] >> shift));
-    }
-  });
-}
-
-// With error-corrected registers, as CDNA has, the other half is zeroed.
-template <typename T, unsigned shift>
-void loadHalf(const Wave& wave, const Places& places, u32* data) {
-  const u32 kept = settings().target->isCdna() ? 0 : ~(u32{0xffff} << shift);
-  forActiveLanes(wave, [&](size_t lane) {
-    const auto value = static_cast<u16>(loadUnaligned<T>(places[lane]));
-    data[lane] = (data[lane] & kept) | u32{value} << shift;
-  });
-}
-
-struct Transfer {
-  const char* names;
-  unsigned bytes;
-  Mover move;
-};
-
-constexpr Transfer loads[] = {
-    {"dword b32", 4, load<u32>},
-    {"dwordx2 b64", 8, load<u32, 2>},
-    {"dwordx3 b96", 12, load<u32, 3>},
-    {"dwordx4 b128", 16, load<u32, 4>},
-    {"ubyte u8", 1, load<u8>},
-    {"sbyte i8", 1, load<i8>},
-    {"ushort u16", 2, load<u16>},
-    {"sshort i16", 2, load<i16>},
-    {"ubyte_d16 d16_u8 u8_d16", 1, loadHalf<u8, 0>},
-    {"sbyte_d16 d16_i8 i8_d16", 1, loadHalf<i8, 0>},
-    {"short_d16 d16_b16 u16_d16", 2, loadHalf<u16, 0>},
-    {"ubyte_d16_hi d16_hi_u8 u8_d16_hi", 1, loadHalf<u8, 16>},
-    {"sbyte_d16_hi d16_hi_i8 i8_d16_hi", 1, loadHalf<i8, 16>},
-    {"short_d16_hi d16_hi_b16 u16_d16_hi", 2, loadHalf<u16, 16>},
-};
-
-constexpr Transfer stores[] = {
-    {"dword b32", 4, store<u32>},
-    {"dwordx2 b64", 8, store<u32, 2>},
-    {"dwordx3 b96", 12, store<u32, 3>},
-    {"dwordx4 b128", 16, store<u32, 4>},
-    {"byte b8", 1, store<u8>},
-    {"short b16", 2, store<u16>},
-    {"byte_d16_hi d16_hi_b8 b8_d16_hi", 1, store<u8, 1, 16>},
-    {"short_d16_hi d16_hi_b16 b16_d16_hi", 2, store<u16, 1, 16>},
-};
 
 // One access of each lane. Two-address LDS instructions make two, and buffers one for each word.
 struct Part {
@@ -98,9 +23,11 @@ Decoded transfer(const Addressing& addressing, AccessKind kind, const Transfer& 
                  std::vector<Part> parts) {
   return instructionThat([addressing, kind, shape, parts = std::move(parts)](Wave& wave) {
     // A load may overwrite its own address, so all parts are located first.
-    alignas(64) Places places[maxParts];
+    Survey survey;
+    addressing.survey(wave, survey);
+    Places places[maxParts];
     for (size_t i = 0; i < parts.size(); ++i) {
-      addressing.locate(wave, parts[i].displacement, shape.bytes, kind, places[i]);
+      addressing.locate(wave, survey, parts[i].displacement, shape.bytes, kind, places[i]);
     }
     for (size_t i = 0; i < parts.size(); ++i) shape.move(wave, places[i], wave.v(parts[i].data));
   });
@@ -116,7 +43,7 @@ Decoded atomic(const Addressing& addressing, const AtomicOperation& operation,
                AtomicRegisters registers) {
   return instructionThat([=](Wave& wave) {
     Places places;
-    addressing.locate(wave, 0, operation.bytes, AccessKind::atomic, places);
+    addressing.locateEach(wave, 0, operation.bytes, AccessKind::atomic, places);
     const bool isWide = operation.bytes == 8;
     forEachLane(wave.exec(), [&](unsigned lane) {
       const auto read = [&](unsigned index) {
@@ -129,10 +56,6 @@ Decoded atomic(const Addressing& addressing, const AtomicOperation& operation,
       if (isWide) wave.v(*registers.result + 1)[lane] = old >> 32;
     });
   });
-}
-
-const Transfer* findTransfer(AccessKind kind, std::string_view name) {
-  return kind == AccessKind::read ? findRow(loads, name) : findRow(stores, name);
 }
 
 Addressing sharedAddressing(Statement& statement, size_t position) {
@@ -216,7 +139,29 @@ Addressing addressingOf(Statement& statement, Space space, size_t position) {
   return addressing;
 }
 
+// CDNA can load straight into shared memory: each lane's word goes to m0 + offset + 4 * lane.
+Decoded decodeLoadToShared(Statement& statement, Space space, std::string_view name) {
+  if (name != "dword" || !settings().target->isCdna()) return nullptr;
+  // There is no data operand, though some disassemblers print one.
+  if (space == Space::buffer && statement.operands.size() == 3) {
+    statement.operands.insert(statement.operands.begin(), Operand{});
+  }
+  const Addressing source = addressingOf(statement, space, space == Space::buffer ? 1 : 0);
+  statement.takeCachePolicy();
+  return instructionThat([source](Wave& wave) {
+    Places places;
+    source.locateEach(wave, 0, 4, AccessKind::read, places);
+    const u32 start = bitField(wave.s[sreg::m0], 0, 16) + source.fixedOffset;
+    forEachLane(wave.exec(), [&](unsigned lane) {
+      std::memcpy(locateSharedWord(wave, lane, start + 4 * lane), places[lane], 4);
+    });
+  });
+}
+
 Decoded decodeAccess(Statement& statement, Space space, AccessKind kind, std::string_view name) {
+  if (kind == AccessKind::read && (removePrefix(name, "lds_") || statement.takeFlag("lds"))) {
+    return decodeLoadToShared(statement, space, name);
+  }
   const bool isAtomic = kind == AccessKind::atomic;
   const AtomicOperation* operation = isAtomic ? findAtomic(name) : nullptr;
   const Transfer* shape = isAtomic ? nullptr : findTransfer(kind, name);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "simulator/gpu/isa/signature.h"
+#include "simulator/gpu/simd.h"
 
 namespace kernelpact::simulator {
 
@@ -20,16 +21,6 @@ struct LaneArrays {
 
 using LaneKernel = void (*)(const LaneArrays&);
 
-#if defined(__x86_64__)
-#define KERNELPACT_WIDE_VECTORS gnu::target("avx2,fma")
-inline bool hasWideVectors() {
-  return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
-}
-#else
-#define KERNELPACT_WIDE_VECTORS
-inline bool hasWideVectors() { return false; }
-#endif
-
 struct VectorOperation {
   const char* names;  // "name:clamp" is the saturating form of an integer operation.
   Signature signature;
@@ -38,7 +29,7 @@ struct VectorOperation {
   bool accumulates = false;  // The destination is also the last source.
 
   LaneKernel bestKernel() const {
-    return wideKernel != nullptr && hasWideVectors() ? wideKernel : kernel;
+    return wideKernel != nullptr && hasWideVectors ? wideKernel : kernel;
   }
 };
 
@@ -60,23 +51,15 @@ struct OneLane {
 template <typename Function>
 [[gnu::always_inline]] inline void computeLanes(const LaneArrays arrays) {
   using Operation = OperationTraits<Function>;
-  for (size_t first = 0; first < arrays.lanes; first += 32) {
-    // Results gather here, where the compiler can see that they overlap no source.
-    u32 low[32];
-    u32 high[32];
-    u32 flags[32];
-    for (size_t i = 0; i < 32; ++i) {
-      const auto result = Operation::call(OneLane{arrays, first + i});
-      if constexpr (Operation::hasValue) low[i] = static_cast<u32>(Operation::value(result));
-      if constexpr (Operation::type.bits == 64) high[i] = Operation::value(result) >> 32;
-      if constexpr (Operation::hasFlag) flags[i] = Operation::flag(result);
+  forAllLanes(arrays.lanes, [&](size_t lane) {
+    const auto result = Operation::call(OneLane{arrays, lane});
+    if constexpr (Operation::hasValue) {
+      const auto value = Operation::value(result);
+      arrays.values[lane] = static_cast<u32>(value);
+      if constexpr (sizeof value == 8) arrays.values[arrays.lanes + lane] = value >> 32;
     }
-    if constexpr (Operation::hasValue) std::memcpy(arrays.values + first, low, sizeof low);
-    if constexpr (Operation::type.bits == 64) {
-      std::memcpy(arrays.values + arrays.lanes + first, high, sizeof high);
-    }
-    if constexpr (Operation::hasFlag) std::memcpy(arrays.flags + first, flags, sizeof flags);
-  }
+    if constexpr (Operation::hasFlag) arrays.flags[lane] = Operation::flag(result);
+  });
 }
 
 template <typename Function>
@@ -85,7 +68,7 @@ template <typename Function>
 }
 
 template <typename Function>
-[[gnu::flatten, KERNELPACT_WIDE_VECTORS]] void wideKernel(const LaneArrays& arrays) {
+[[gnu::flatten, WIDE_VECTORS]] void wideKernel(const LaneArrays& arrays) {
   computeLanes<Function>(arrays);
 }
 

@@ -22,7 +22,7 @@ template <typename Visit>
 [[gnu::always_inline]] inline void forMaskBits(unsigned lanes, u64 mask, Visit visit) {
   for (size_t first = 0; first < lanes; first += 32) {
     const auto bits = static_cast<u32>(mask >> first);
-#pragma GCC ivdep
+    INDEPENDENT_ITERATIONS
     for (size_t i = 0; i < 32; ++i) visit(first + i, (bits & laneBits[i]) != 0);
   }
 }
@@ -140,21 +140,29 @@ unsigned VectorStep::registerOf(const Wave& wave, unsigned operand, unsigned ind
 
 void VectorStep::run(Wave& wave) const {
   const bool isOrdinary = wave.indexedOperands == 0 && !wave.flushesF32Denormals();
-  if (!isPlain_ || !isOrdinary || wave.exec() != wave.allLanes) {
-    Outcome outcome;
-    compute(wave, outcome);
-    commit(wave, outcome);
-    return;
+  if (isPlain_ && isOrdinary && wave.exec() == wave.allLanes) {
+    vectorised<runPlain>(this, &wave);
+  } else {
+    vectorised<runMasked>(this, &wave);
   }
-  // With all lanes on and nothing to modify, the result goes straight to its register.
+}
+
+void VectorStep::runMasked(const VectorStep* step, Wave* wave) {
+  Outcome outcome;
+  step->compute(*wave, outcome);
+  step->commit(*wave, outcome);
+}
+
+// With all lanes on and nothing to modify, the result goes straight to its register.
+void VectorStep::runPlain(const VectorStep* step, Wave* wave) {
   alignas(64) Scratch scratch[maxSources];
   alignas(64) u32 flags[maxLanes];
-  LaneArrays arrays{{}, wave.v(destination.index), flags, wave.lanes};
-  for (unsigned i = 0; i < sourceCount; ++i) {
-    arrays.sources[i] = fetch(wave, sources[i], sources[i].index, scratch[i]);
+  LaneArrays arrays{{}, wave->v(step->destination.index), flags, wave->lanes};
+  for (unsigned i = 0; i < step->sourceCount; ++i) {
+    arrays.sources[i] = fetch(*wave, step->sources[i], step->sources[i].index, scratch[i]);
   }
-  kernel(arrays);
-  if (flagRegister) commitFlags(wave, flags, wave.allLanes);
+  step->kernel(arrays);
+  if (step->flagRegister) step->commitFlags(*wave, flags, wave->allLanes);
 }
 
 void VectorStep::compute(const Wave& wave, Outcome& outcome) const {

@@ -77,6 +77,8 @@ struct VectorStep {
   bool reads(unsigned vectorRegister) const;
 
  private:
+  static void runPlain(const VectorStep* step, Wave* wave);
+  static void runMasked(const VectorStep* step, Wave* wave);
   unsigned registerOf(const Wave& wave, unsigned operand, unsigned index) const;
   void commitFlags(Wave& wave, const u32* flags, u64 lanes) const;
 

@@ -175,9 +175,11 @@ const Instruction& CodeObject::decodeAt(u64 address) {
 // Decodes every function, run or not, and reports each opcode's count and what cannot run.
 void CodeObject::audit() {
   std::map<std::pair<std::string, std::string>, i64> counts;
-  for (const Range& function : functions_) {
+  // Hand-written functions state no size, and end where a later one begins.
+  std::ranges::sort(functions_, std::greater{}, &Range::begin);
+  for (Range function : functions_) {
+    if (function.bytes == 0) function.bytes = text_.bytes;
     for (u64 address = function.begin; function.contains(address) && text_.contains(address);) {
-      // Both symbol tables may list a function.
       if (slotOf(address).load() != nullptr) break;
       const Instruction& instruction = decodeAt(address);
       ++counts[{instruction.text.substr(0, instruction.text.find(' ')), instruction.problem()}];

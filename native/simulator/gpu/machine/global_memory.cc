@@ -27,6 +27,11 @@ Range GlobalMemory::check(u64 address, u64 bytes, AccessKind kind) {
   return {};
 }
 
+Range GlobalMemory::unwatchedRangeAround(u64 address) {
+  const Known* known = find(address, 1);
+  return known == nullptr || known->isWatched ? Range{} : known->range;
+}
+
 u64 GlobalMemory::checkWidenedRead(u64 address, u64 bytes) {
   if (const Known* known = find(address, 1)) {
     const u64 available =

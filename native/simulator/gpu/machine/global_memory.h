@@ -14,6 +14,9 @@ class GlobalMemory {
   // Checks an access, and returns a range around it in which others need no check.
   Range check(u64 address, u64 bytes, AccessKind kind);
 
+  // A range around the address in which no access needs a check. It may be empty.
+  Range unwatchedRangeAround(u64 address);
+
   // Compilers round a scalar load up to a power of two when its alignment keeps that on the same
   // page. Checks the part that the program can have asked for, and returns that part's length.
   u64 checkWidenedRead(u64 address, u64 bytes);

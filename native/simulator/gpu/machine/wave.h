@@ -1,6 +1,6 @@
 #pragma once
 
-#include "simulator/gpu/integers.h"
+#include "simulator/gpu/simd.h"
 
 namespace kernelpact::simulator {
 
@@ -74,20 +74,5 @@ struct Wave {
     if (--branchesLeft == 0) state = State::yielded;
   }
 };
-
-// Calls `visit` with each lane of the mask, in rising order.
-template <typename Visit>
-[[gnu::always_inline]] inline void forEachLane(u64 mask, Visit visit) {
-  for (; mask != 0; mask &= mask - 1) visit(static_cast<unsigned>(__builtin_ctzll(mask)));
-}
-
-// Calls `visit` with every lane. The inner loop has a fixed length, so that it vectorises.
-template <typename Visit>
-[[gnu::always_inline]] inline void forAllLanes(unsigned lanes, Visit visit) {
-  for (size_t first = 0; first < lanes; first += 32) {
-#pragma GCC ivdep
-    for (size_t lane = 0; lane < 32; ++lane) visit(first + lane);
-  }
-}
 
 }  // namespace kernelpact::simulator

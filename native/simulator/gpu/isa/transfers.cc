@@ -1,0 +1,121 @@
+#include "simulator/gpu/isa/transfers.h"
+
+#include "simulator/gpu/isa/statement.h"
+#include "simulator/gpu/settings.h"
+
+namespace kernelpact::simulator {
+namespace {
+
+template <typename T, unsigned count = 1>
+[[gnu::noinline]] void load(const Wave& wave, const Places& places, u32* data) {
+  forEachLane(wave.exec(), [&, stride = size_t{wave.lanes}](size_t lane) {
+    const u8* place = places[lane];
+    for (size_t i = 0; i < count; ++i) {
+      data[i * stride + lane] = static_cast<u32>(loadUnaligned<T>(place + i * sizeof(T)));
+    }
+  });
+}
+
+// Loads the word at each of eight lanes' offsets.
+template <Pattern pattern>
+[[gnu::always_inline]] inline void loadOctet(u64 window, const u32* offsets, u32* to) {
+  const auto at = [=](size_t lane) {
+    return loadUnaligned<u32>(pointerTo(window + offsets[lane]));
+  };
+  if constexpr (pattern == Pattern::sameAddress) {
+    octetAt(to) = Octet{} + at(0);
+  } else if constexpr (pattern == Pattern::consecutiveWords) {
+    octetAt(to) = octetAt(pointerTo(window + offsets[0]));
+  } else {
+    octetAt(to) = Octet{at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7)};
+  }
+}
+
+template <Pattern pattern, unsigned count>
+void loadOctets(size_t lanes, u64 window, const u32* offsets, u32* data) {
+  for (size_t first = 0; first < lanes; first += octetLanes) {
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; ++i) {
+      loadOctet<pattern>(window + 4 * i, offsets + first, data + i * lanes + first);
+    }
+  }
+}
+
+template <unsigned count>
+void loadWords(const Wave& wave, const Places& places, u32* data) {
+  if (places.pattern == Pattern::scattered || wave.exec() != wave.allLanes) {
+    load<u32, count>(wave, places, data);
+  } else if (places.pattern == Pattern::sameAddress) {
+    vectorised<loadOctets<Pattern::sameAddress, count>>(wave.lanes, places.window, places.offsets,
+                                                        data);
+  } else if (places.pattern == Pattern::consecutiveWords) {
+    vectorised<loadOctets<Pattern::consecutiveWords, count>>(wave.lanes, places.window,
+                                                             places.offsets, data);
+  } else {
+    vectorised<loadOctets<Pattern::inWindow, count>>(wave.lanes, places.window, places.offsets,
+                                                     data);
+  }
+}
+
+template <typename T, unsigned count = 1, unsigned shift = 0>
+void store(const Wave& wave, const Places& places, u32* data) {
+  forEachLane(wave.exec(), [&, stride = size_t{wave.lanes}](size_t lane) {
+    u8* place = places[lane];
+    for (size_t i = 0; i < count; ++i) {
+      storeUnaligned(place + i * sizeof(T), static_cast<T>(data[i * stride + lane] >> shift));
+    }
+  });
+}
+
+void storeWord(const Wave& wave, const Places& places, u32* data) {
+  if (places.pattern != Pattern::consecutiveWords) return store<u32>(wave, places, data);
+  for (size_t first = 0, lanes = wave.lanes; first < lanes; first += octetLanes) {
+    octetAt(pointerTo(places.window + places.offsets[first])) = octetAt(data + first);
+  }
+}
+
+// With error-corrected registers, as CDNA has, the other half is zeroed.
+template <typename T, unsigned shift>
+void loadHalf(const Wave& wave, const Places& places, u32* data) {
+  const u32 kept = settings().target->isCdna() ? 0 : ~(u32{0xffff} << shift);
+  forEachLane(wave.exec(), [&](size_t lane) {
+    const auto value = static_cast<u16>(loadUnaligned<T>(places[lane]));
+    data[lane] = (data[lane] & kept) | u32{value} << shift;
+  });
+}
+
+constexpr Transfer loads[] = {
+    {"dword b32", 4, loadWords<1>},
+    {"dwordx2 b64", 8, loadWords<2>},
+    {"dwordx3 b96", 12, loadWords<3>},
+    {"dwordx4 b128", 16, loadWords<4>},
+    {"ubyte u8", 1, load<u8>},
+    {"sbyte i8", 1, load<i8>},
+    {"ushort u16", 2, load<u16>},
+    {"sshort i16", 2, load<i16>},
+    {"ubyte_d16 d16_u8 u8_d16", 1, loadHalf<u8, 0>},
+    {"sbyte_d16 d16_i8 i8_d16", 1, loadHalf<i8, 0>},
+    {"short_d16 d16_b16 u16_d16", 2, loadHalf<u16, 0>},
+    {"ubyte_d16_hi d16_hi_u8 u8_d16_hi", 1, loadHalf<u8, 16>},
+    {"sbyte_d16_hi d16_hi_i8 i8_d16_hi", 1, loadHalf<i8, 16>},
+    {"short_d16_hi d16_hi_b16 u16_d16_hi", 2, loadHalf<u16, 16>},
+};
+
+constexpr Transfer stores[] = {
+    {"dword b32", 4, storeWord},
+    {"dwordx2 b64", 8, store<u32, 2>},
+    {"dwordx3 b96", 12, store<u32, 3>},
+    {"dwordx4 b128", 16, store<u32, 4>},
+    {"byte b8", 1, store<u8>},
+    {"short b16", 2, store<u16>},
+    {"byte_d16_hi d16_hi_b8 b8_d16_hi", 1, store<u8, 1, 16>},
+    {"short_d16_hi d16_hi_b16 b16_d16_hi", 2, store<u16, 1, 16>},
+};
+
+}  // namespace
+
+const Transfer* findTransfer(AccessKind kind, std::string_view name) {
+  return kind == AccessKind::read ? findRow(loads, name) : findRow(stores, name);
+}
+
+}  // namespace kernelpact::simulator

@@ -1,0 +1,108 @@
+"""Compiles Triton kernels for AMD targets, with no GPU: build.py FOLDER TARGET...
+
+Triton chooses the matrix layouts, the lane shuffles and the buffer operations itself, and hardware
+has proved its choices. So these kernels share no assumption with the simulator.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import triton
+import triton.language as tl
+from triton.backends.compiler import GPUTarget
+from triton.compiler import ASTSource
+
+
+@triton.jit
+def matmul(a, b, c, m, n, k, TILE: tl.constexpr, DEPTH: tl.constexpr):
+    # Triton uses buffer operations only for offsets that it knows are not negative.
+    tl.assume(n > 0)
+    tl.assume(k > 0)
+    rows = tl.program_id(0) * TILE + tl.arange(0, TILE)[:, None]
+    columns = tl.program_id(1) * TILE + tl.arange(0, TILE)[None, :]
+    total = tl.zeros((TILE, TILE), c.dtype.element_ty)
+    for start in range(0, k, DEPTH):
+        steps = start + tl.arange(0, DEPTH)
+        left = tl.load(a + rows * k + steps[None, :], (rows < m) & (steps[None, :] < k), 0.0)
+        right = tl.load(b + steps[:, None] * n + columns, (steps[:, None] < k) & (columns < n), 0.0)
+        total = tl.dot(left, right, total, input_precision="ieee", out_dtype=total.dtype)
+    tl.store(c + rows * n + columns, total, (rows < m) & (columns < n))
+
+
+@triton.jit
+def softmax(x, y, width, TILE: tl.constexpr):
+    tl.assume(width > 0)
+    columns = tl.arange(0, TILE)
+    offsets = tl.program_id(0) * width + columns
+    row = tl.load(x + offsets, columns < width, -float("inf"))
+    powers = tl.exp(row - tl.max(row, 0))
+    tl.store(y + offsets, powers / tl.sum(powers, 0), columns < width)
+
+
+@triton.jit
+def scan(x, y, width, TILE: tl.constexpr):
+    tl.assume(width > 0)
+    columns = tl.arange(0, TILE)
+    offsets = tl.program_id(0) * width + columns
+    tl.store(y + offsets, tl.cumsum(tl.load(x + offsets, columns < width, 0), 0), columns < width)
+
+
+@triton.jit
+def attention(q, k, v, out, TILE: tl.constexpr):
+    """One tile. The first product's result becomes an input of the second, within registers."""
+    offsets = tl.arange(0, TILE)[:, None] * TILE + tl.arange(0, TILE)[None, :]
+    scores = tl.dot(tl.load(q + offsets), tl.trans(tl.load(k + offsets)))
+    powers = tl.exp(scores - tl.max(scores, 1)[:, None])
+    weights = (powers / tl.sum(powers, 1)[:, None]).to(tl.float16)
+    tl.store(out + offsets, tl.dot(weights, tl.load(v + offsets)))
+
+
+def variants(target: str) -> list[tuple[str, triton.JITFunction, list[str], dict, dict]]:
+    """Each is a file name, a kernel, its parameter types, its constants and compiler options."""
+
+    def product(name: str, operand: str, result: str, **options: int) -> tuple:
+        types = [f"*{operand}", f"*{operand}", f"*{result}", "i32", "i32", "i32"]
+        return (f"matmul-{name}", matmul, types, {"TILE": 64, "DEPTH": 32}, options)
+
+    found = [
+        product("f16", "fp16", "fp32"),
+        product("bf16", "bf16", "fp32"),
+        product("f32", "fp32", "fp32"),
+        product("i8", "i8", "i32"),
+        ("softmax", softmax, ["*fp32", "*fp32", "i32"], {"TILE": 1024}, {}),
+        ("scan", scan, ["*i32", "*i32", "i32"], {"TILE": 1024}, {}),
+        ("attention", attention, ["*fp16"] * 3 + ["*fp32"], {"TILE": 32}, {}),
+    ]
+    if target.startswith("gfx9"):
+        found.append(product("f16-16", "fp16", "fp32", matrix_instr_nonkdim=16))
+        found.append(product("f32-16", "fp32", "fp32", matrix_instr_nonkdim=16))
+        found.append(product("f64", "fp64", "fp64"))
+    if target == "gfx942":
+        found.append(product("f8e4m3fnuz", "fp8e4b8", "fp32"))
+        found.append(product("f8e5m2fnuz", "fp8e5b16", "fp32"))
+    return found
+
+
+def build(folder: Path, target: str) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    device = GPUTarget("hip", target, 64 if target.startswith("gfx9") else 32)
+    for name, kernel, types, constants, options in variants(target):
+        signature = dict(zip(kernel.arg_names, types + ["constexpr"] * len(constants)))
+        # What Triton's launcher says of tensors under 2 GiB. It turns buffer operations on.
+        hints = [["tt.divisibility", 16], ["tt.pointer_range", 32]]
+        attributes = {(index,): hints for index, text in enumerate(types) if text.startswith("*")}
+        source = ASTSource(kernel, signature, constants, attributes)
+        compiled = triton.compile(source, target=device, options=options)
+        facts = {
+            "threads": compiled.metadata.num_warps * device.warp_size,
+            "sharedBytes": compiled.metadata.shared,
+        }
+        (folder / f"{name}.hsaco").write_bytes(compiled.asm["hsaco"])
+        (folder / f"{name}.launch.json").write_text(json.dumps(facts))
+        (folder / f"{name}.s").write_text(compiled.asm["amdgcn"])
+
+
+if __name__ == "__main__":
+    for requested in sys.argv[2:]:
+        build(Path(sys.argv[1]) / requested, requested)
