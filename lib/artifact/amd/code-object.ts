@@ -57,15 +57,22 @@ function readCodeObject(bytes: Bytes): Image {
     return reconcile(kernel, descriptor, target.processor);
   });
   checkNamesDiffer(kernels);
+  const unloadable = whyUnloadable(elf);
   const image: Image = {
     platform: 'amd',
     target: formatTarget(target),
     codeObjectVersion: version,
     kernels,
     globals: describeGlobals([...objects.values()]),
-    ...(!isLinked && { unloadable: 'it is not linked; ld.lld -shared links it' }),
+    ...(unloadable && { unloadable }),
   };
   return applySignatures(image, readSignatures(elf, [...objects.values()]));
+}
+
+function whyUnloadable(elf: Elf): string | undefined {
+  if (elf.header.type !== sharedObject) return 'it is not linked; ld.lld -shared links it';
+  if (!elf.section('.strtab')) return 'it is stripped of .strtab, without which HIP crashes';
+  return undefined;
 }
 
 function versionOf({ is64, osAbi, abiVersion }: ElfHeader): number {

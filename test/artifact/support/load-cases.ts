@@ -54,6 +54,12 @@ export const loadCases = () => [
     { ...saxpy, targets: ['gfx942'] },
     ['target targets'],
   ],
+  [
+    'a stripped code object, on which HIP would crash',
+    () => compile('gfx1151', '-Xoffload-linker', '--strip-all'),
+    saxpy,
+    ['target target'],
+  ],
   ['the right digest', plain, { ...saxpy, sha256: digest().toUpperCase() }, []],
   ['another digest', named, { ...saxpy, sha256: digest() }, ['digest sha256']],
 
