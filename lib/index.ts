@@ -47,3 +47,32 @@ export {
   type LoadRule,
   type Violation,
 } from './errors.js';
+export type { Placement } from './memory/blocks.js';
+export type { MemoryBudget, ReservationOptions } from './memory/budget.js';
+export type { MemoryHolder, MemoryStats } from './memory/ledger.js';
+export type { Reservation } from './memory/reservation.js';
+export type { Lease, ResidentSpec } from './memory/residency.js';
+export type { BudgetOptions, PlacementOptions } from './runtime/allocate.js';
+export type { DeviceBuffer, TransferOptions } from './runtime/buffer.js';
+export {
+  type AllocOptions,
+  type Device,
+  type OpenOptions,
+  openDevice,
+  type UploadOptions,
+} from './runtime/device.js';
+export type { DeviceInfo } from './runtime/device-info.js';
+export { listDevices } from './runtime/discovery.js';
+export type { DeviceEvent } from './runtime/event.js';
+export type { Kernel } from './runtime/kernel.js';
+export type { LaunchArgs } from './runtime/launch-args.js';
+export type { Mapping } from './runtime/mapping.js';
+export type { DeviceSelector } from './runtime/selectors.js';
+export type {
+  DownloadStep,
+  LaunchStep,
+  Sequence,
+  SequenceOptions,
+} from './runtime/sequence/sequence.js';
+export type { Stream, StreamOptions } from './runtime/stream.js';
+export type { WaitOptions } from './waiting.js';

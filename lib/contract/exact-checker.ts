@@ -1,5 +1,6 @@
 // Every launch rule, in exact arithmetic and with no code generation. It decides and explains;
 // the generated checker only lets common, valid launches through sooner.
+import { describeValue } from '../arguments.js';
 import type { LaunchRule, Violation } from '../errors.js';
 import { isInteger, sizeOf } from './element-types.js';
 import { evaluate } from './evaluate.js';
@@ -12,7 +13,7 @@ import {
   maxThreadsPerDimension,
 } from './launch-site.js';
 import type { Arg, BufferArg, ContractModel, Expression, ScalarArg } from './model.js';
-import { describeValue, scalarFault, storeScalar } from './scalars.js';
+import { scalarFault, storeScalar } from './scalars.js';
 
 /** The bytes of an allocation that the kernel may touch through one argument. */
 interface Extent {
@@ -128,6 +129,7 @@ class LaunchCheck {
     const value = this.#given.get(path);
     const facts = this.#site.factsOf(value);
     this.#site.buffers[index] = facts;
+    this.#site.extents[index] = 0;
     const isAbsent = value === undefined || value === null;
     if (!this.#given.has(path) || (isAbsent && arg.optional)) return undefined;
 
@@ -146,6 +148,7 @@ class LaunchCheck {
       this.#refuse('extent', path, `at least ${length} elements${origin}`, String(facts.length));
     }
     const bytes = Math.min(Number(length), facts.length) * sizeOf(facts.type);
+    this.#site.extents[index] = bytes;
     return { arg, block: facts.block, start: facts.byteOffset, end: facts.byteOffset + bytes };
   }
 
@@ -160,7 +163,7 @@ class LaunchCheck {
       const actual = `one of ${isTwin ? 'another opening of ' : ''}${facts.device.description}`;
       this.#refuse('device', path, `a buffer of ${device.description}`, actual);
     }
-    const excess = facts.byteOffset % align;
+    const excess = facts.misalignment % align;
     if (excess !== 0) {
       this.#refuse('alignment', path, `alignment to ${align} bytes`, `${excess} bytes past it`);
     }

@@ -146,10 +146,11 @@ class CheckerWriter {
     this.lines.push(arg.optional ? `if (${value} !== undefined && ${value} !== null) {` : '{');
     this.#require(`${facts} !== undefined && ${facts}.type === ${this.#constant(arg.type)}`);
     this.#require(`${facts}.device === device && !${facts}.disposed`);
-    this.#require(`${facts}.byteOffset % ${arg.align} === 0`);
+    this.#require(`${facts}.misalignment % ${arg.align} === 0`);
     const length = this.#term(arg.length.term);
     this.#requireWithin(length, 0, `${facts}.length`);
     this.lines.push(`${bytes} = ${length} * ${sizeOf(arg.type)}; }`);
+    this.lines.push(`extents[${index}] = ${bytes};`);
     return { arg, facts, bytes };
   }
 
@@ -195,7 +196,7 @@ export function generateChecker(model: ContractModel, site: LaunchSite): FastChe
   const { constants, lines } = new CheckerWriter(model, site);
   const source = `
     'use strict';
-    const { device, factsOf, geometry, bytes, buffers } = site;
+    const { device, factsOf, geometry, bytes, buffers, extents } = site;
     const [${constants.map((_, index) => `c${index}`).join(', ')}] = constants;
     return function check(values) {
       ${lines.join('\n')}

@@ -6,9 +6,11 @@ import type { BufferArg } from './model.js';
 export interface BufferFacts {
   readonly type: ElementType;
   readonly length: number;
-  /** The allocation, which starts at the greatest alignment that a contract can ask for. */
+  /** The allocation, and the place in it. */
   readonly block: object;
   readonly byteOffset: number;
+  /** The address, modulo the greatest alignment that a contract can ask for. */
+  readonly misalignment: number;
   readonly device: { readonly description: string };
   readonly disposed: boolean;
 }
@@ -41,6 +43,8 @@ export interface LaunchSite<Facts extends BufferFacts = BufferFacts> {
   readonly bytes: DataView;
   /** Out: one for each of the model's buffers; undefined for an optional one left out. */
   readonly buffers: (Facts | undefined)[];
+  /** Out: how many bytes of each buffer the kernel may touch. */
+  readonly extents: Float64Array;
 }
 
 /** How two buffers of a contract may lie in memory. */

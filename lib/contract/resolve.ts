@@ -4,10 +4,11 @@ import { evaluate } from './evaluate.js';
 import { ExpressionError, parseTerm, scalarsIn } from './expression.js';
 import type { BufferDeclaration, Contract, ContractExpression } from './format.js';
 import { endOf, isBuffer, isStruct, type PlacedDeclaration, place } from './layout.js';
+import { contractLimits } from './limits.js';
 import type { Arg, BufferArg, ContractModel, Expression, ScalarArg } from './model.js';
 import type { FieldPath, Problem } from './problems.js';
 import { scalarFault } from './scalars.js';
-import { contractLimits, draftMarkMessage, isDraftMark } from './schema.js';
+import { draftMarkMessage, isDraftMark } from './schema.js';
 
 const notPassed = -1;
 

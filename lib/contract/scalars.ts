@@ -71,13 +71,3 @@ export function storeScalar(
   const number = isNarrowFloat(type) ? encodeFloat(type, Number(value)) : Number(value);
   bytes[storeMethods[type]](offset, number, true);
 }
-
-/** Names a wrong value for a message. */
-export function describeValue(value: unknown): string {
-  if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;
-  if (typeof value === 'bigint') return `${value}n`;
-  if (typeof value === 'function') return 'a function';
-  if (typeof value !== 'object' || value === null) return String(value);
-  if (ArrayBuffer.isView(value)) return `a ${value.constructor.name}`;
-  return Array.isArray(value) ? 'an array' : 'an object';
-}

@@ -2,17 +2,8 @@
 import * as z from 'zod';
 import { elementTypes } from './element-types.js';
 import type { Contract } from './format.js';
+import { contractLimits } from './limits.js';
 import type { FieldPath, Problem } from './problems.js';
-
-export const contractLimits = {
-  /** The least that every supported driver takes. */
-  argBytes: 4096,
-  /** The alignment that every driver gives an allocation. */
-  align: 256,
-  listLength: 1024,
-  expressionLength: 1024,
-  structDepth: 8,
-} as const;
 
 const identifier = '[A-Za-z_][A-Za-z0-9_]*';
 const name = z

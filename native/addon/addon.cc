@@ -1,13 +1,24 @@
 #include <napi.h>
 
 #include "addon/compiler.h"
+#include "addon/environment.h"
 #include "addon/errors.h"
+#include "addon/surface.h"
 
 namespace {
 
-Napi::Object initialize(Napi::Env /*env*/, Napi::Object exports) {
-  kernelpact::addon::exportErrors(exports);
-  kernelpact::addon::exportCompiler(exports);
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  using namespace kernelpact::addon;
+  env.SetInstanceData(new Environment(env));
+  exportErrors(exports);
+  exportCompiler(exports);
+  exportDevices(exports);
+  exportLedger(exports);
+  exportLifetime(exports);
+  exportMemory(exports);
+  exportModules(exports);
+  exportPrograms(exports);
+  exportStreams(exports);
   return exports;
 }
 

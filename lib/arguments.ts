@@ -1,0 +1,50 @@
+// Checks on the arguments of public calls, which plain JavaScript can get wrong.
+import { KernelpactError } from './errors.js';
+
+/** Names a wrong value for a message. */
+export function describeValue(value: unknown): string {
+  if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;
+  if (typeof value === 'bigint') return `${value}n`;
+  if (typeof value === 'function') return 'a function';
+  if (typeof value !== 'object' || value === null) return String(value);
+  if (ArrayBuffer.isView(value)) return `a ${value.constructor.name}`;
+  return Array.isArray(value) ? 'an array' : 'an object';
+}
+
+export function invalidArgument(name: string, expected: string, actual: unknown): KernelpactError {
+  const message = `${name}: expected ${expected}, got ${describeValue(actual)}`;
+  return new KernelpactError('invalid-argument', message);
+}
+
+export function checkCount(name: string, value: unknown, most = Number.MAX_SAFE_INTEGER): number {
+  if (Number.isInteger(value) && (value as number) >= 0 && (value as number) <= most) {
+    return (value as number) + 0;
+  }
+  const range = most === Number.MAX_SAFE_INTEGER ? 'of 0 or more' : `from 0 to ${most}`;
+  throw invalidArgument(name, `a whole number ${range}`, value);
+}
+
+export function checkChoice<T>(name: string, value: T, choices: readonly T[]): T {
+  if (choices.includes(value)) return value;
+  throw invalidArgument(name, `one of ${choices.join(', ')}`, value);
+}
+
+export function checkText(name: string, value: unknown): string {
+  if (typeof value === 'string') return value;
+  throw invalidArgument(name, 'a string', value);
+}
+
+/** Refuses an unknown key, since a misspelt option would otherwise pass unnoticed. */
+export function checkOptions<T extends object>(options: T, names: readonly (keyof T)[]): T {
+  if (typeof options !== 'object' || options === null) {
+    throw invalidArgument('options', 'an object', options);
+  }
+  for (const key in options) {
+    if (!names.includes(key)) throw invalidArgument('options', `one of ${names.join(', ')}`, key);
+  }
+  return options;
+}
+
+export function disposedError(what: string): KernelpactError {
+  return new KernelpactError('disposed', `The ${what} has been disposed`);
+}

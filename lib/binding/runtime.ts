@@ -1,0 +1,143 @@
+// The addon's device surface. Every function checks its handles and ranges, and throws a
+// KernelpactError. Those that return a promise work on a background thread.
+import type { Dimensions } from '../contract/launch-site.js';
+import type { KernelpactError } from '../errors.js';
+import type { Placement } from '../memory/blocks.js';
+import type { MemoryStats } from '../memory/ledger.js';
+import { loadAddon } from './addon.js';
+
+export type Handle = number;
+export const noHandle: Handle = 0;
+
+/** Numbers the commands of a stream, from 1. */
+export type Ticket = number;
+
+/** How many of a stream's commands the driver does not have yet. */
+export type Backlog = number;
+
+export type NativePlatform = 'amd' | 'nvidia' | 'host';
+
+export interface NativeDeviceInfo {
+  name: string;
+  target: string;
+  uuid: string;
+  pciAddress: string;
+  driverVersion: string;
+  runtimeVersion: string;
+  totalMemory: number;
+  freeMemory: number;
+  integrated: boolean;
+  simulated: boolean;
+  waveSize: number;
+  computeUnits: number;
+  maxThreadsPerBlock: number;
+  maxSharedBytes: number;
+  maxBlock: Dimensions;
+  maxGrid: Dimensions;
+}
+
+export const topics = { streams: 0, ledgers: 1 } as const;
+
+/** What `poll` returns for a stream that waits for `resume`. */
+export const halted = -1;
+
+export type CopyArguments = [to: Handle, toAt: number, from: Handle, fromAt: number, bytes: number];
+export type FillArguments = [to: Handle, at: number, pattern: number, width: number, count: number];
+
+export interface RuntimeAddon {
+  /** `libraries` holds the paths to try, with NUL between them. */
+  enumerate(platform: NativePlatform, libraries: string): Promise<NativeDeviceInfo[]>;
+  openDevice(
+    platform: NativePlatform,
+    libraries: string,
+    ordinal: number,
+  ): Promise<{ handle: Handle; info: NativeDeviceInfo }>;
+
+  listen(topic: number, listener: () => void): void;
+  /** Holds the event loop open, or lets go of one hold. */
+  keepAlive(hold: boolean): void;
+  /** Resolves once the object is destroyed, unless unfinished work still holds it. */
+  release(handle: Handle): Promise<void>;
+  /** Frees memory on this thread, unless that could wait for the device. */
+  releaseIfIdle(memory: Handle): boolean;
+
+  /** Returns the budget in force, which is the first opening's. */
+  joinLedger(device: Handle, key: string, budget: number): number;
+  takeBytes(device: Handle, label: string, bytes: number): boolean;
+  giveBytes(device: Handle, label: string, bytes: number): void;
+  requestBytes(device: Handle, label: string, bytes: number): number;
+  /** False if the request was granted first. */
+  cancelRequest(device: Handle, request: number): boolean;
+  ledgerNews(device: Handle): { granted: number[]; shortfall: number; wasRefused: boolean };
+  ledgerTotals(device: Handle): MemoryStats;
+
+  allocate(device: Handle, bytes: number, placement: Placement): Handle;
+  allocateInBackground(device: Handle, bytes: number, placement: Placement): Promise<Handle>;
+  /** Blocks for the whole copy. Memory must be visible to the CPU. */
+  copyOnHost(
+    to: Handle | ArrayBufferView,
+    toAt: number,
+    from: Handle | ArrayBufferView,
+    fromAt: number,
+    bytes: number,
+  ): void;
+  storeAddress(to: Handle, toAt: number, of: Handle, ofAt: number): void;
+  /** Undefined where the JavaScript engine forbids buffers over native memory. */
+  mapMemory(memory: Handle, at: number, bytes: number): ArrayBuffer | undefined;
+  detach(buffer: ArrayBuffer): void;
+
+  loadModule(device: Handle, image: Uint8Array): Promise<Handle>;
+  /** A pointer offset of -1 stands for a buffer that is used but not passed. */
+  findFunction(
+    module: Handle,
+    name: string,
+    argBytes: number,
+    pointerOffsets: Int32Array,
+  ): Promise<{ handle: Handle; maxThreads: number; maxDynamicShared: number }>;
+  findGlobal(module: Handle, name: string): { handle: Handle; misalignment: number };
+
+  createStream(device: Handle): Handle;
+  createStreamInBackground(device: Handle): Promise<Handle>;
+  // Each of these takes the stream's next ticket, unless it throws.
+  launch(stream: Handle, kernel: Handle, frame: Uint8Array): Backlog;
+  copy(stream: Handle, ...copy: CopyArguments): Backlog;
+  fill(stream: Handle, ...fill: FillArguments): Backlog;
+  follow(stream: Handle, streamOrGate: Handle, ticket: Ticket): Backlog;
+  recordEvent(stream: Handle, event: Handle): Backlog;
+  replay(stream: Handle, program: Handle): Backlog;
+
+  createEvent(device: Handle): Handle;
+  elapsedTime(start: Handle, end: Handle): number;
+
+  /** Sees to it that `poll` will reach the ticket. */
+  expect(stream: Handle, ticket: Ticket): void;
+  /** The last completed ticket, or `halted`. Spins for some microseconds if short of `hopedFor`. */
+  poll(stream: Handle, hopedFor: Ticket): Ticket;
+  /** Has the streams listener called once the ticket is complete. 0 stops watching. */
+  watch(stream: Handle, ticket: Ticket): void;
+  backlog(stream: Handle): Backlog;
+  /** Why a stream stands still: a command that the driver refused, or ticket 0 for a lost device. */
+  haltOf(stream: Handle): { ticket: Ticket; error: KernelpactError } | undefined;
+  cancel(stream: Handle, ticket: Ticket): void;
+  resume(stream: Handle): void;
+
+  /** A timeline that JavaScript advances, for streams to follow. */
+  createGate(): Handle;
+  openGate(gate: Handle, ticket: Ticket): void;
+
+  createProgram(stream: Handle): Handle;
+  appendLaunch(program: Handle, kernel: Handle, frame: Uint8Array): void;
+  appendCopy(program: Handle, ...copy: CopyArguments): void;
+  appendFill(program: Handle, ...fill: FillArguments): void;
+  /** `edges` holds pairs of indices, the earlier operation first. */
+  sealProgram(program: Handle, edges: Uint32Array, asGraph: boolean): void;
+  /** Takes effect from the next replay. */
+  patchLaunch(program: Handle, index: number, kernel: Handle, frame: Uint8Array): void;
+}
+
+/** Set by `loadRuntime`, which opening or listing a device calls before anything else. */
+export let native: RuntimeAddon;
+
+export function loadRuntime(): void {
+  native ??= loadAddon<RuntimeAddon>();
+}

@@ -1,0 +1,30 @@
+// What the memory layer knows of a device: blocks come from somewhere and go back there.
+
+/** `pinned` and `shared` are host memory that the device reaches directly. */
+export type Placement = 'device' | 'pinned' | 'shared';
+
+export const placements: readonly Placement[] = ['device', 'pinned', 'shared'];
+
+export interface Block {
+  readonly bytes: number;
+  readonly placement: Placement;
+}
+
+/** Whoever uses a block is ordered after its earlier users, so it can be handed on at once. */
+export interface BlockSource {
+  allocate(bytes: number, placement: Placement): Block;
+  /** For a large block: off the JavaScript thread, and with every page really taken. */
+  commit(bytes: number, placement: Placement): Promise<Block>;
+  /** False if the block is in use, or if freeing it would wait for the device. */
+  freeNow(block: Block): boolean;
+  /** Frees the block after its last use. */
+  free(block: Block): Promise<void>;
+}
+
+/** The bytes behind one buffer. */
+export interface Allotment {
+  readonly block: Block;
+  readonly offset: number;
+  /** To be called once. */
+  release(): void;
+}

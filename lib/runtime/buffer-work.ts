@@ -1,0 +1,109 @@
+// The checks and the work behind filling, copying, writing and reading, for buffers and sequences.
+import { invalidArgument } from '../arguments.js';
+import type { TypedArray } from '../contract/element-types.js';
+import { scalarFault } from '../contract/scalars.js';
+import { KernelpactError } from '../errors.js';
+import { checkWait, type WaitOptions } from '../waiting.js';
+import { checkArray } from './arrays.js';
+import { partOf, useOf } from './device-block.js';
+import { copyThroughHost } from './host-copy.js';
+import { copyOperation, fillOperations, submitOperation, type Transfer } from './operations.js';
+import type { Lane } from './order/lane.js';
+import type { Outcome } from './order/timeline.js';
+import { checkUses } from './order/usage.js';
+import type { Region } from './region.js';
+
+const tooLong = (what: string, length: number, target: string, room: number) =>
+  new KernelpactError(
+    'invalid-argument',
+    `${what} has ${length} elements, but ${target} only ${room}`,
+  );
+
+export function checkFill(to: Region, value: unknown): Transfer[] {
+  to.check();
+  const fault = scalarFault(to.type, value);
+  if (fault) throw invalidArgument('value', fault.expected, value);
+  return fillOperations(to, to.type, value as number | bigint);
+}
+
+export function checkCopy(from: Region, to: Region): void {
+  from.check();
+  to.check();
+  if (from.type !== to.type) {
+    throw new KernelpactError('invalid-argument', `Cannot copy ${from.type} to ${to.type}`);
+  }
+  if (from.length > to.length) throw tooLong('The source', from.length, 'the target', to.length);
+  if (from.block === to.block && Math.abs(from.byteOffset - to.byteOffset) < from.bytes) {
+    throw new KernelpactError('invalid-argument', 'The source and the target of a copy overlap');
+  }
+}
+
+/** Returns the part of the buffer that the data covers. */
+export function checkWrite(to: Region, data: unknown): Region {
+  to.check();
+  const { length } = checkArray('data', data, to.type);
+  if (length > to.length) throw tooLong('The array', length, 'the buffer', to.length);
+  return to.view(0, length);
+}
+
+export function checkRead(from: Region, into: unknown): TypedArray {
+  from.check();
+  const array = checkArray('into', into, from.type);
+  if (from.length > array.length)
+    throw tooLong('The buffer', from.length, 'the array', array.length);
+  return array;
+}
+
+export function fill(lane: Lane, to: Region, value: unknown): void {
+  const operations = checkFill(to, value);
+  const whole = useOf(to, 'overwrite');
+  lane.admit();
+  checkUses([whole]);
+  for (const [index, operation] of operations.entries()) {
+    try {
+      submitOperation(lane, operation);
+    } catch (error) {
+      if (index > 0) whole.usage.spoil(whole, error as Error);
+      throw error;
+    }
+  }
+}
+
+/** `lane` is of one of the two devices. */
+export function copy(lane: Lane, from: Region, to: Region): void {
+  checkCopy(from, to);
+  const laneOf = ({ device }: Region) => (device.lanes.has(lane) ? lane : device.lane);
+  laneOf(from).admit();
+  laneOf(to).admit();
+  checkUses([useOf(from, 'read'), useOf(partOf(to, 0, from.bytes), 'overwrite')]);
+  if (from.device !== to.device) {
+    copyThroughHost(from.on(laneOf(from)), to.on(laneOf(to)), from.bytes, lane.onFailed);
+  } else if (from.bytes > 0) {
+    submitOperation(lane, copyOperation(from, to));
+  }
+}
+
+/** Moves all of the region, to or from the start of an array that has passed its check. */
+export function transfer(
+  lane: Lane,
+  region: Region,
+  direction: 'write' | 'read',
+  array: TypedArray,
+  options: WaitOptions,
+): Promise<void> {
+  const what = `a ${direction} of ${region.bytes} bytes`;
+  checkWait(what, options);
+  lane.admit();
+  checkUses([useOf(region, direction === 'read' ? 'read' : 'overwrite')]);
+
+  const outcome: Outcome = {};
+  const onFailed = (error: Error): void => {
+    outcome.error ??= error;
+  };
+  const end = region.on(lane);
+  const points =
+    direction === 'read'
+      ? copyThroughHost(end, array, region.bytes, onFailed)
+      : copyThroughHost(array, end, region.bytes, onFailed);
+  return lane.settle(what, points, outcome, options);
+}

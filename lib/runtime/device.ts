@@ -1,0 +1,233 @@
+import { checkChoice, checkCount, checkOptions } from '../arguments.js';
+import type { Artifact } from '../artifact/model.js';
+import { native } from '../binding/runtime.js';
+import type { CompileOptions } from '../compiler/compile.js';
+import {
+  type ElementArrays,
+  type ElementType,
+  elementTypes,
+  type TypedArray,
+} from '../contract/element-types.js';
+import type { Contract } from '../contract/format.js';
+import { KernelpactError } from '../errors.js';
+import type { MemoryBudget } from '../memory/budget.js';
+import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
+import {
+  accountIn,
+  allocateRegion,
+  type BudgetOptions,
+  type PlacementOptions,
+  placementOptionNames,
+} from './allocate.js';
+import { checkArray, plainTypeOf } from './arrays.js';
+import { DeviceBuffer, type TransferOptions, transferOptionNames } from './buffer.js';
+import { fill, transfer } from './buffer-work.js';
+import type { DeviceInfo } from './device-info.js';
+import { openNative } from './discovery.js';
+import { type Kernel, loadKernel } from './kernel.js';
+import { createPointerTable } from './pointer-table.js';
+import { type DeviceSelector, selectDevice } from './selectors.js';
+import { Sequence, type SequenceOptions } from './sequence/sequence.js';
+import { Session } from './session.js';
+import { laneIn, Stream, type StreamOptions } from './stream.js';
+
+export interface OpenOptions {
+  /** In bytes. The default is the device's free memory, less headroom. */
+  budget?: number;
+  /** For the host, which can stand in for either kind of GPU. Another device must have it. */
+  waveSize?: 32 | 64;
+}
+
+export interface AllocOptions extends PlacementOptions, StreamOptions {
+  /** False skips the zeroing, and may show what an earlier buffer held. */
+  zero?: boolean;
+}
+
+export interface UploadOptions<T extends ElementType> extends PlacementOptions, TransferOptions {
+  /** For raw bits, such as `f16` in a Uint16Array. */
+  type?: T;
+}
+
+/** The element type that an array holds unless told otherwise. */
+export type PlainType<A extends TypedArray> = {
+  [T in ElementType]: T extends `${'u' | 'i'}${string}` | 'f32' | 'f64'
+    ? A extends ElementArrays[T]
+      ? T
+      : never
+    : never;
+}[ElementType];
+
+const allocOptionNames = [...placementOptionNames, 'stream', 'zero'] as const;
+const uploadOptionNames = [...placementOptionNames, ...transferOptionNames, 'type'] as const;
+
+/** An opened device. Disposing it waits for its work, and ends all that it made. */
+export class Device implements AsyncDisposable {
+  readonly info: DeviceInfo;
+  readonly memory: MemoryBudget;
+  /** Where work goes when no stream is named. */
+  readonly stream: Stream;
+  readonly #session: Session;
+
+  /** @internal */
+  constructor(session: Session) {
+    this.#session = session;
+    this.info = session.info;
+    this.memory = session.memory;
+    this.stream = new Stream(session, session.lane);
+  }
+
+  /** A zeroed buffer of `length` elements. It never waits: with no room it throws. */
+  alloc<T extends ElementType>(
+    type: T,
+    length: number,
+    options: AllocOptions = {},
+  ): DeviceBuffer<T> {
+    const { zero } = checkOptions(options, allocOptionNames);
+    const lane = laneIn(this.#session, options);
+    const region = allocateRegion(this.#session, type, length, options);
+    try {
+      if (zero !== false) fill(lane, region, 0);
+    } catch (error) {
+      region.dispose();
+      throw error;
+    }
+    return new DeviceBuffer(region);
+  }
+
+  /** A new buffer that holds `data`, which must stay unchanged until the promise settles. */
+  upload<A extends TypedArray>(
+    data: A,
+    options?: UploadOptions<never>,
+  ): Promise<DeviceBuffer<PlainType<A>>>;
+  upload<T extends ElementType>(
+    data: ElementArrays[T],
+    options: UploadOptions<T> & { type: T },
+  ): Promise<DeviceBuffer<T>>;
+  async upload(data: TypedArray, options: UploadOptions<ElementType> = {}): Promise<DeviceBuffer> {
+    const { type = plainTypeOf('data', data) } = checkOptions(options, uploadOptionNames);
+    const lane = laneIn(this.#session, options);
+    const { length } = checkArray('data', data, checkChoice('type', type, elementTypes));
+    const region = allocateRegion(this.#session, type, length, options);
+    try {
+      await transfer(lane, region, 'write', data, options);
+    } catch (error) {
+      region.dispose();
+      throw error;
+    }
+    return new DeviceBuffer(region);
+  }
+
+  /**
+   * A buffer of the given buffers' addresses. Name those buffers in the contract's `params`, so
+   * that each launch checks and orders them.
+   */
+  pointerTable(
+    buffers: readonly DeviceBuffer[],
+    options: PlacementOptions = {},
+  ): DeviceBuffer<'u64'> {
+    checkOptions(options, placementOptionNames);
+    this.#session.check();
+    return new DeviceBuffer(createPointerTable(this.#session, buffers, options));
+  }
+
+  /** Compiles HIP source for this device, checks it against the contract, and loads it. */
+  async compile<const C extends Contract>(
+    source: string,
+    contract: C,
+    options: CompileOptions & BudgetOptions = {},
+  ): Promise<Kernel<C>> {
+    this.#session.check();
+    const { budget, ...compileOptions } = options;
+    const { compile } = await import('../compiler/compile.js');
+    const artifact = await compile(source, {
+      ...compileOptions,
+      targets: [this.info.target],
+      contracts: [contract],
+      waveSize:
+        this.info.kind === 'host' && !contract?.waveSize
+          ? (this.info.waveSize as 32 | 64)
+          : undefined,
+    });
+    return this.load(artifact, contract, { budget });
+  }
+
+  /** Checks a binary against the contract and this device, and loads it. */
+  async load<const C extends Contract>(
+    artifact: Artifact,
+    contract: C,
+    options: BudgetOptions = {},
+  ): Promise<Kernel<C>> {
+    this.#session.check();
+    const account = accountIn(this.#session, checkOptions(options, ['budget']));
+    return loadKernel(this.#session, account, artifact, contract);
+  }
+
+  createStream(): Stream {
+    const session = this.#session;
+    session.check();
+    return new Stream(session, session.addLane(native.createStream(session.handle)));
+  }
+
+  createSequence(options: SequenceOptions = {}): Sequence {
+    this.#session.check();
+    return new Sequence(this.#session, options);
+  }
+
+  /** Waits for the work of all streams. Rejects if a launch, fill or copy among it failed. */
+  synchronize(options: WaitOptions = {}): Promise<void> {
+    return this.#session.lanes.size === 1
+      ? this.stream.synchronize(options)
+      : this.#synchronizeAll(options);
+  }
+
+  dispose(): Promise<void> {
+    return this.#session.close();
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose();
+  }
+
+  async #synchronizeAll(options: WaitOptions): Promise<void> {
+    this.#session.check();
+    checkWait('the device', checkOptions(options, waitOptionNames));
+    const lanes = [...this.#session.lanes];
+    const results = await Promise.allSettled(lanes.map((lane) => lane.synchronize(options)));
+    for (const result of results) {
+      if (result.status === 'rejected') throw result.reason;
+    }
+  }
+}
+
+async function open(selector: string, options: OpenOptions, fallbackReason?: string) {
+  const selected = await selectDevice(selector);
+  const { budget, waveSize = selected.waveSize } = options;
+  if (selected.kind !== 'host' && waveSize !== selected.waveSize) {
+    const message = `${selected.name} has waves of ${selected.waveSize}, not ${waveSize}`;
+    throw new KernelpactError('no-device', message);
+  }
+  const { handle, info } = await openNative(selected);
+  const described = Object.freeze({ ...info, waveSize, ...(fallbackReason && { fallbackReason }) });
+  return new Device(await Session.start(handle, described, budget));
+}
+
+/** Only `'auto'` may give the host in place of a GPU; `info.fallbackReason` then says why. */
+export async function openDevice(
+  selector: DeviceSelector = 'auto',
+  options: OpenOptions = {},
+): Promise<Device> {
+  const { budget, waveSize } = checkOptions(options, ['budget', 'waveSize']);
+  if (budget !== undefined) checkCount('budget', budget);
+  if (waveSize !== undefined) checkChoice('waveSize', waveSize, [32, 64]);
+  if (selector !== 'auto') return open(selector, options);
+
+  try {
+    return await open('gpu', options);
+  } catch (error) {
+    const isAbsence = ['no-device', 'no-runtime', 'driver'].includes(
+      (error as KernelpactError).code,
+    );
+    if (!isAbsence) throw error;
+    return open('host', options, (error as Error).message);
+  }
+}

@@ -1,0 +1,63 @@
+import { checkOptions, disposedError, invalidArgument } from '../arguments.js';
+import { type Handle, native, type Ticket } from '../binding/runtime.js';
+import { type WaitOptions, waitOptionNames } from '../waiting.js';
+import type { Lane } from './order/lane.js';
+import type { Outcome } from './order/timeline.js';
+import type { Session } from './session.js';
+import { Shared } from './shared.js';
+
+/** A point in a stream, timed by the device's own clock. */
+export class DeviceEvent implements Disposable {
+  readonly #session: Session;
+  readonly #lane: Lane;
+  readonly #handle: Handle;
+  readonly #life: Shared;
+  readonly #ticket: Ticket;
+  readonly #outcome: Outcome = {};
+  #isDisposed = false;
+
+  /** @internal */
+  constructor(session: Session, lane: Lane) {
+    this.#session = session;
+    this.#lane = lane;
+    this.#handle = session.own(native.createEvent(session.handle));
+    this.#life = new Shared(session.releaser(this.#handle));
+    const { queue } = lane;
+    const onFailed = (error: Error): void => {
+      this.#outcome.error = error;
+    };
+    this.#ticket = queue.submit([], onFailed, () => native.recordEvent(queue.handle, this.#handle));
+  }
+
+  /** Resolves once the stream has come this far. */
+  async synchronize(options: WaitOptions = {}): Promise<void> {
+    this.#check();
+    checkOptions(options, waitOptionNames);
+    await this.#lane.settle('an event', [[this.#lane.queue, this.#ticket]], this.#outcome, options);
+  }
+
+  /** Waits for both events, and gives the milliseconds from `start` to this one. */
+  async elapsedSince(start: DeviceEvent): Promise<number> {
+    if (!(start instanceof DeviceEvent) || start.#session !== this.#session) {
+      throw invalidArgument('start', `an event of ${this.#session.description}`, start);
+    }
+    await Promise.all([start.synchronize(), this.synchronize()]);
+    start.#check();
+    this.#check();
+    return native.elapsedTime(start.#handle, this.#handle);
+  }
+
+  dispose(): void {
+    if (!this.#isDisposed) this.#life.release();
+    this.#isDisposed = true;
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #check(): void {
+    this.#session.check();
+    if (this.#isDisposed) throw disposedError('event');
+  }
+}

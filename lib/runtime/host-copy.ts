@@ -1,0 +1,89 @@
+// Copies that pass through the CPU: to and from arrays, and between devices. Every piece is
+// queued at once, so that later work is ordered after the whole copy.
+import { native } from '../binding/runtime.js';
+import type { TypedArray } from '../contract/element-types.js';
+import { partOf, type Span, useOf } from './device-block.js';
+import { copyOperation, submitOperation } from './operations.js';
+import type { Lane } from './order/lane.js';
+import { type Point, Prerequisites } from './order/timeline.js';
+import type { Staging } from './staging.js';
+
+/** A span, with the stream and the staging of its device. */
+export interface DeviceEnd {
+  readonly span: Span;
+  readonly lane: Lane;
+  readonly staging: Staging | undefined;
+}
+
+type End = DeviceEnd | TypedArray;
+
+/** Small enough that even fresh pages are copied within a slice of the event loop. */
+const directPieceBytes = 4 * 2 ** 20;
+
+const isDevice = (end: End): end is DeviceEnd => !ArrayBuffer.isView(end);
+
+function stagingOf(end: End): Staging | undefined {
+  return isDevice(end) && !end.span.block.isHostVisible ? end.staging : undefined;
+}
+
+/** Where the CPU finds one piece of an end, and the device's span if that is elsewhere. */
+function locate(end: End, offset: number, bytes: number) {
+  if (!isDevice(end)) return { place: end, at: offset };
+  const span = partOf(end.span, offset, bytes);
+  const slot = stagingOf(end)?.take(end.lane, bytes);
+  const visible = slot ?? span;
+  const staged = slot && { slot, span, lane: end.lane };
+  return { place: visible.block.handle, at: visible.byteOffset, visible, staged };
+}
+
+/**
+ * Queues the copy and returns the points where it ends. The ends have passed their checks. A
+ * failure, now or later, goes to `onFailed` and leaves what was not written unusable.
+ */
+export function copyThroughHost(
+  from: End,
+  to: End,
+  bytes: number,
+  onFailed: (error: Error) => void,
+): Point[] {
+  const { thread } = (isDevice(to) ? to : (from as DeviceEnd)).lane;
+  const slotSizes = [from, to].flatMap((end) => stagingOf(end)?.slotBytes ?? []);
+  const pieceBytes = slotSizes.length > 0 ? Math.min(...slotSizes) : directPieceBytes;
+  const ends = new Prerequisites();
+
+  const copyPiece = (offset: number, size: number): void => {
+    const source = locate(from, offset, size);
+    const target = locate(to, offset, size);
+    if (source.staged) {
+      const { lane, span, slot } = source.staged;
+      submitOperation(lane, copyOperation(span, slot), onFailed);
+    }
+    const uses = [
+      ...(source.visible ? [useOf(source.visible, 'read')] : []),
+      ...(target.visible ? [useOf(target.visible, 'overwrite')] : []),
+    ];
+    const copy = () => native.copyOnHost(target.place, target.at, source.place, source.at, size);
+    ends.follow(thread, thread.submit(uses, onFailed, copy));
+    if (target.staged) {
+      const { lane, span, slot } = target.staged;
+      // The step above may have run, and failed, already.
+      const failure = slot.block.usage.damage?.within(useOf(slot, 'read'));
+      if (failure) throw failure;
+      ends.follow(lane.queue, submitOperation(lane, copyOperation(slot, span), onFailed));
+    }
+  };
+
+  for (let offset = 0; offset < bytes; offset += pieceBytes) {
+    try {
+      copyPiece(offset, Math.min(pieceBytes, bytes - offset));
+    } catch (error) {
+      if (isDevice(to)) {
+        const unwritten = useOf(partOf(to.span, offset, bytes - offset), 'overwrite');
+        unwritten.usage.spoil(unwritten, error as Error);
+      }
+      onFailed(error as Error);
+      break;
+    }
+  }
+  return ends.points;
+}

@@ -1,0 +1,125 @@
+import { LaunchFrame } from '../binding/launch-frame.js';
+import { type Handle, native, noHandle } from '../binding/runtime.js';
+import { checkExactly } from '../contract/exact-checker.js';
+import { type FastChecker, generateChecker } from '../contract/generated-checker.js';
+import { type GeometryLimits, geometrySlots, type LaunchSite } from '../contract/launch-site.js';
+import type { ContractModel } from '../contract/model.js';
+import { ContractError, KernelpactError } from '../errors.js';
+import { regionOf } from './buffer.js';
+import type { PackedLaunch } from './operations.js';
+import type { Lane } from './order/lane.js';
+import { checkUses, Usage, type Use } from './order/usage.js';
+import type { Region } from './region.js';
+import type { Session } from './session.js';
+
+type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+
+export interface LoadedFunction {
+  readonly handle: Handle;
+  readonly argBytes: number;
+  readonly limits: GeometryLimits;
+  readonly globalsUse: Use | undefined;
+}
+
+/** Checks, packs and queues one kernel's launches. It reuses its state, so it makes no garbage. */
+export class Launcher {
+  readonly model: ContractModel;
+  readonly session: Session;
+  readonly #handle: Handle;
+  readonly #frame: LaunchFrame;
+  readonly #site: LaunchSite<Region>;
+  readonly #checkFast: FastChecker;
+  /** One for each buffer, and then the module's globals. */
+  readonly #uses: Mutable<Use>[];
+  #isPacking = false;
+
+  constructor(session: Session, model: ContractModel, loaded: LoadedFunction) {
+    this.session = session;
+    this.model = model;
+    this.#handle = loaded.handle;
+    this.#frame = new LaunchFrame(model.buffers.length, loaded.argBytes);
+    this.#site = {
+      device: session,
+      limits: loaded.limits,
+      factsOf: regionOf,
+      geometry: this.#frame.geometry,
+      bytes: this.#frame.args,
+      buffers: model.buffers.map(() => undefined),
+      extents: new Float64Array(model.buffers.length),
+    };
+    this.#checkFast = generateChecker(model, this.#site);
+
+    const usage = new Usage(session);
+    this.#uses = model.buffers.map(({ access, partial }) => {
+      const reads = access !== 'write' || partial;
+      return { usage, start: 0, end: 0, reads, writes: access !== 'read' };
+    });
+    if (loaded.globalsUse) this.#uses.push(loaded.globalsUse);
+  }
+
+  /** Throws a ContractError, or fills the frame. False if the grid is empty. */
+  pack(values: unknown): boolean {
+    const site = this.#site;
+    if (this.#isPacking) {
+      throw new KernelpactError(
+        'busy',
+        "A getter of a launch's arguments launched the same kernel",
+      );
+    }
+    this.#isPacking = true;
+    try {
+      if (!this.#checkFast(values)) this.#checkExactly(values);
+    } finally {
+      this.#isPacking = false;
+    }
+
+    for (let index = 0; index < site.buffers.length; index++) {
+      const region = site.buffers[index];
+      const use = this.#uses[index] as Mutable<Use>;
+      // A forgotten buffer must stay collectable.
+      site.buffers[index] = undefined;
+      this.#frame.setBuffer(index, region?.block.handle ?? noHandle, region?.byteOffset ?? 0);
+      if (region) use.usage = region.block.usage;
+      use.start = region ? region.block.base + region.byteOffset : 0;
+      use.end = use.start + (site.extents[index] as number);
+    }
+    const { geometry } = site;
+    const { grid } = geometrySlots;
+    return geometry[grid] !== 0 && geometry[grid + 1] !== 0 && geometry[grid + 2] !== 0;
+  }
+
+  /** Queues what was packed. */
+  queue(lane: Lane): void {
+    const uses = this.#uses;
+    const { queue } = lane;
+    lane.admit();
+    checkUses(uses);
+    try {
+      queue.order(uses);
+      queue.accept(
+        native.launch(queue.handle, this.#handle, this.#frame.bytes),
+        uses,
+        lane.onFailed,
+      );
+    } catch (error) {
+      throw queue.refusal(error);
+    }
+  }
+
+  /** A copy of what was packed. */
+  snapshot(): PackedLaunch {
+    return {
+      kind: 'launch',
+      kernel: this.#handle,
+      frame: this.#frame.bytes.slice(),
+      uses: this.#uses.filter((use) => use.start < use.end).map((use) => ({ ...use })),
+    };
+  }
+
+  #checkExactly(values: unknown): void {
+    const violations = checkExactly(this.model, this.#site, values);
+    if (violations.length === 0) return;
+    this.#site.buffers.fill(undefined);
+    throw new ContractError(`The launch breaks the contract of ${this.model.entry}`, violations);
+  }
+}

@@ -1,0 +1,142 @@
+// Who last wrote and read each byte of a block. It knows no device: an actor is anything whose
+// work runs in the order of its tickets.
+
+/** Is told of the earlier work that a new access must follow. */
+export interface Follower<Actor> {
+  follow(actor: Actor, ticket: number): void;
+}
+
+class Segment<Actor> {
+  start: number;
+  end: number;
+  writer: Actor | undefined = undefined;
+  writeTicket = 0;
+  // One reader is kept inline, so that the usual case allocates nothing.
+  reader: Actor | undefined = undefined;
+  readTicket = 0;
+  otherReaders: Map<Actor, number> | undefined = undefined;
+
+  constructor(start: number, end: number) {
+    this.start = start;
+    this.end = end;
+  }
+
+  /** Keeps what lies before `at`, and returns the rest. */
+  split(at: number): Segment<Actor> {
+    const rest = Object.assign(new Segment<Actor>(at, this.end), this, { start: at });
+    rest.otherReaders &&= new Map(rest.otherReaders);
+    this.end = at;
+    return rest;
+  }
+
+  tell(follower: Follower<Actor>, writes: boolean): void {
+    if (this.writer !== undefined) follower.follow(this.writer, this.writeTicket);
+    if (!writes || this.reader === undefined) return;
+    follower.follow(this.reader, this.readTicket);
+    if (this.otherReaders === undefined) return;
+    for (const [reader, ticket] of this.otherReaders) follower.follow(reader, ticket);
+  }
+
+  write(actor: Actor, ticket: number): void {
+    this.writer = actor;
+    this.writeTicket = ticket;
+    this.reader = undefined;
+    this.otherReaders = undefined;
+  }
+
+  read(actor: Actor, ticket: number): void {
+    if (this.reader === undefined || this.reader === actor) {
+      this.reader = actor;
+      this.readTicket = ticket;
+    } else {
+      this.otherReaders ??= new Map();
+      this.otherReaders.set(actor, ticket);
+    }
+  }
+}
+
+export class AccessTracker<Actor> {
+  /** In order, without overlap. Bytes that nobody has touched have no segment. */
+  #segments: Segment<Actor>[] = [];
+  /** Grows with whatever `forget` could drop. */
+  clutter = 0;
+
+  /** Reports what conflicts with an access: the last writes, and for a write the reads since. */
+  conflicts(start: number, end: number, writes: boolean, follower: Follower<Actor>): void {
+    const segments = this.#segments;
+    for (let index = this.#firstEndingAfter(start); index < segments.length; index++) {
+      const segment = segments[index] as Segment<Actor>;
+      if (segment.start >= end) return;
+      segment.tell(follower, writes);
+    }
+  }
+
+  record(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
+    const segments = this.#segments;
+    const index = this.#firstEndingAfter(start);
+    const found = index < segments.length ? segments[index] : undefined;
+    if (found?.start === start && found.end === end) {
+      if (writes) found.write(actor, ticket);
+      else this.#read(found, actor, ticket);
+      return;
+    }
+
+    const first = this.#cutAt(start);
+    const last = this.#cutAt(end);
+    if (writes) {
+      const segment = new Segment<Actor>(start, end);
+      segment.write(actor, ticket);
+      segments.splice(first, last - first, segment);
+      this.clutter++;
+      return;
+    }
+    for (let at = first, position = start; position < end; at++) {
+      const gapEnd = Math.min(segments[at]?.start ?? end, end);
+      if (gapEnd > position) segments.splice(at, 0, new Segment(position, gapEnd));
+      const segment = segments[at] as Segment<Actor>;
+      this.#read(segment, actor, ticket);
+      position = segment.end;
+    }
+    this.clutter++;
+  }
+
+  /** Drops the accesses that have finished. Returns how many entries are left. */
+  forget(isDone: (actor: Actor, ticket: number) => boolean): number {
+    let left = 0;
+    this.#segments = this.#segments.filter((segment) => {
+      for (const [reader, ticket] of segment.otherReaders ?? []) {
+        if (isDone(reader, ticket)) segment.otherReaders?.delete(reader);
+      }
+      const before = left;
+      segment.tell({ follow: (actor, ticket) => (left += isDone(actor, ticket) ? 0 : 1) }, true);
+      return left > before;
+    });
+    this.clutter = 0;
+    return left;
+  }
+
+  #read(segment: Segment<Actor>, actor: Actor, ticket: number): void {
+    segment.read(actor, ticket);
+    if (segment.reader !== actor) this.clutter++;
+  }
+
+  #firstEndingAfter(position: number): number {
+    let low = 0;
+    let high = this.#segments.length;
+    while (low < high) {
+      const middle = (low + high) >>> 1;
+      if ((this.#segments[middle] as Segment<Actor>).end > position) high = middle;
+      else low = middle + 1;
+    }
+    return low;
+  }
+
+  /** Makes `position` a boundary, and returns the index of the first segment after it. */
+  #cutAt(position: number): number {
+    const index = this.#firstEndingAfter(position);
+    const segment = this.#segments[index];
+    if (!segment || segment.start >= position) return index;
+    this.#segments.splice(index + 1, 0, segment.split(position));
+    return index + 1;
+  }
+}

@@ -1,0 +1,121 @@
+import { type Backlog, type Handle, halted, native, type Ticket } from '../../binding/runtime.js';
+import { KernelpactError } from '../../errors.js';
+import { failWork, type HeldWork, hold } from './held-work.js';
+import { addStream, awaitedChanged, removeStream } from './poller.js';
+import { type Health, Timeline } from './timeline.js';
+import type { Use } from './usage.js';
+
+export interface Losable extends Health {
+  lose(cause: Error): void;
+}
+
+/** A native stream, with the waits that make its work follow program order. */
+export class DeviceQueue extends Timeline {
+  /** As last seen; it only shrinks by itself. */
+  backlog: Backlog = 0;
+  readonly #device: Losable;
+  /** The latest ticket of each other timeline that this one is already ordered after. */
+  readonly #followed = new WeakMap<Timeline, Ticket>();
+  #isClosed = false;
+
+  constructor(handle: Handle, device: Losable) {
+    super(handle, device);
+    this.#device = device;
+    addStream(this);
+  }
+
+  get started(): Ticket {
+    return Math.max(this.completed, this.submitted - this.backlog);
+  }
+
+  /** Step one of submitting: queues the waits that the uses need. */
+  order(uses: readonly Use[]): void {
+    for (let index = 0; index < uses.length; index++) {
+      const { usage, start, end, writes } = uses[index] as Use;
+      if (start < end) usage.tracker.conflicts(start, end, writes, this);
+    }
+  }
+
+  follow(other: Timeline, ticket: Ticket): void {
+    if (other === this || ticket <= other.completed) return;
+    if (ticket <= (this.#followed.get(other) ?? 0)) return;
+    // Marking the other now keeps this one from waiting for work queued there later.
+    other.expect(ticket);
+    this.backlog = native.follow(this.handle, other.handle, ticket);
+    this.submitted++;
+    this.#followed.set(other, ticket);
+  }
+
+  /** Step two, once the addon has taken the command. The uses may be changed afterwards. */
+  accept(backlog: Backlog, uses: readonly Use[], onFailed: HeldWork['onFailed']): Ticket {
+    const ticket = ++this.submitted;
+    this.backlog = backlog;
+    for (let index = 0; index < uses.length; index++) {
+      const use = uses[index] as Use;
+      if (use.start < use.end) use.usage.record(use, this, ticket);
+    }
+    if (backlog > 0) {
+      const kept = uses.filter((use) => use.start < use.end).map((use) => ({ ...use }));
+      hold({ timeline: this, ticket, uses: kept, onFailed });
+    }
+    return ticket;
+  }
+
+  /** Both steps, for callers that can afford a closure. */
+  submit(uses: readonly Use[], onFailed: HeldWork['onFailed'], issue: () => Backlog): Ticket {
+    try {
+      this.order(uses);
+      return this.accept(issue(), uses, onFailed);
+    } catch (error) {
+      throw this.refusal(error);
+    }
+  }
+
+  /** Passes on what the addon threw, noting a lost device. */
+  refusal(error: unknown): unknown {
+    if (!(error instanceof KernelpactError) || error.code !== 'device-lost') return error;
+    this.#device.lose(error);
+    return this.#device.lost;
+  }
+
+  expect(ticket: Ticket): void {
+    if (ticket > this.completed) native.expect(this.handle, ticket);
+  }
+
+  refresh(): void {
+    if (this.completed < this.submitted) this.poll(0);
+  }
+
+  poll(hopedFor: Ticket): void {
+    if (this.#isClosed) return;
+    let completed = native.poll(this.handle, hopedFor);
+    while (completed === halted) {
+      this.#recover();
+      completed = native.poll(this.handle, 0);
+    }
+    if (this.backlog > 0) this.backlog = native.backlog(this.handle);
+    this.advanceTo(completed);
+  }
+
+  cancel(ticket: Ticket): void {
+    native.cancel(this.handle, ticket);
+  }
+
+  /** All its work must have completed. */
+  close(): Promise<void> {
+    this.#isClosed = true;
+    removeStream(this);
+    return native.release(this.handle);
+  }
+
+  protected waitersChanged(): void {
+    awaitedChanged(this);
+  }
+
+  #recover(): void {
+    const halt = native.haltOf(this.handle);
+    if (halt?.error.code === 'device-lost') this.#device.lose(halt.error);
+    else if (halt) failWork(this, halt.ticket, halt.error);
+    native.resume(this.handle);
+  }
+}

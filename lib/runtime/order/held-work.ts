@@ -1,0 +1,69 @@
+// Work that was accepted but has not started, in program order. When some of it fails, this is
+// how the work that depends on it is found and cancelled while the rest goes on. Whatever depends
+// on unstarted work cannot have started either, so nothing else needs remembering.
+import type { Ticket } from '../../binding/runtime.js';
+import type { Health, Timeline } from './timeline.js';
+import { Damage, type Usage, type Use } from './usage.js';
+
+export interface HeldWork {
+  readonly timeline: Timeline;
+  readonly ticket: Ticket;
+  readonly uses: readonly Use[];
+  readonly onFailed: (error: Error, ticket: Ticket) => void;
+  error?: Error;
+}
+
+const leastLimit = 256;
+
+let held: HeldWork[] = [];
+let limit = leastLimit;
+
+function dropStarted(): void {
+  held = held.filter(({ timeline, ticket }) => ticket > timeline.started);
+  limit = leastLimit + 2 * held.length;
+}
+
+export function hold(work: HeldWork): void {
+  if (held.length >= limit) dropStarted();
+  held.push(work);
+}
+
+/** Cancels the work that `errorOf` condemns, and all that would read what that should write. */
+function propagate(errorOf: (work: HeldWork) => Error | undefined): void {
+  dropStarted();
+  const damages = new Map<Usage, Damage>();
+  const damageRead = ({ uses }: HeldWork) =>
+    uses.map((use) => use.reads && damages.get(use.usage)?.within(use)).find(Boolean) || undefined;
+
+  for (const work of held) {
+    const error = work.error ?? errorOf(work) ?? damageRead(work);
+    if (error && !work.error) {
+      work.error = error;
+      work.timeline.cancel(work.ticket);
+      work.onFailed(error, work.ticket);
+    }
+    for (const use of work.uses.filter(({ writes }) => writes)) {
+      const damage = damages.get(use.usage) ?? new Damage();
+      damages.set(use.usage, damage);
+      if (error) damage.add(use, error);
+      else if (!use.reads) damage.repair(use);
+    }
+  }
+
+  for (const [usage, damage] of damages) {
+    if (damage.isEmpty) continue;
+    usage.damage ??= new Damage();
+    usage.damage.addAll(damage);
+  }
+}
+
+export function failWork(timeline: Timeline, ticket: Ticket, error: Error): void {
+  propagate((work) => (work.timeline === timeline && work.ticket === ticket ? error : undefined));
+}
+
+export function failDevice(health: Health, error: Error): void {
+  propagate(({ timeline, uses }) => {
+    const isAffected = timeline.health === health || uses.some((u) => u.usage.health === health);
+    return isAffected ? error : undefined;
+  });
+}

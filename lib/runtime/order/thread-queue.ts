@@ -1,0 +1,113 @@
+import { performance } from 'node:perf_hooks';
+import { setImmediate } from 'node:timers';
+import { native, type Ticket } from '../../binding/runtime.js';
+import { failWork, type HeldWork, hold } from './held-work.js';
+import { type Health, type Point, Prerequisites, Timeline, whenAllReached } from './timeline.js';
+import type { Use } from './usage.js';
+
+interface Step {
+  readonly after: readonly Point[];
+  /** Undefined once cancelled. */
+  run: (() => void) | undefined;
+}
+
+// All queues share one slice of each turn of the event loop.
+const sliceMilliseconds = 2;
+let spent = 0;
+let isNewSliceDue = false;
+const outOfTime: (() => void)[] = [];
+
+function spend(milliseconds: number): void {
+  spent += milliseconds;
+  if (isNewSliceDue) return;
+  isNewSliceDue = true;
+  setImmediate(() => {
+    spent = 0;
+    isNewSliceDue = false;
+    for (const resume of outOfTime.splice(0)) resume();
+  });
+}
+
+/**
+ * Work that the JavaScript thread does itself, such as copying from a caller's array, which no
+ * other thread may touch. It is ordered with device work like any other: streams follow its gate.
+ */
+export class ThreadQueue extends Timeline {
+  readonly #steps = new Map<Ticket, Step>();
+  #isActive = false;
+
+  constructor(health: Health) {
+    super(native.createGate(), health);
+  }
+
+  get started(): Ticket {
+    return this.completed;
+  }
+
+  /** `run` should take a millisecond or so. It runs at once if nothing stands in its way. */
+  submit(uses: readonly Use[], onFailed: HeldWork['onFailed'], run: () => void): Ticket {
+    const ticket = ++this.submitted;
+    const prerequisites = new Prerequisites();
+    for (const { usage, start, end, writes } of uses) {
+      usage.tracker.conflicts(start, end, writes, prerequisites);
+    }
+    const after = prerequisites.points.filter(([timeline]) => timeline !== this);
+    for (const [timeline, needed] of after) timeline.expect(needed);
+    for (const use of uses) use.usage.record(use, this, ticket);
+    hold({ timeline: this, ticket, uses, onFailed });
+
+    this.#steps.set(ticket, { after, run });
+    if (!this.#isActive) this.#work();
+    return ticket;
+  }
+
+  cancel(ticket: Ticket): void {
+    const step = this.#steps.get(ticket);
+    if (step) step.run = undefined;
+  }
+
+  // Its progress is always known.
+  expect(): void {}
+  refresh(): void {}
+  protected waitersChanged(): void {}
+
+  /** All its work must have completed. */
+  close(): Promise<void> {
+    return native.release(this.handle);
+  }
+
+  #work(): void {
+    this.#isActive = true;
+    for (let step = this.#next(); step; step = this.#next()) {
+      if (step.after.some(([timeline, ticket]) => timeline.completed < ticket)) {
+        // A microtask, so that no step runs in the middle of another timeline's update.
+        whenAllReached(step.after, () => queueMicrotask(() => this.#work()));
+        return;
+      }
+      if (spent >= sliceMilliseconds) {
+        outOfTime.push(() => this.#work());
+        return;
+      }
+      this.#finish(step);
+    }
+    this.#isActive = false;
+  }
+
+  #next(): Step | undefined {
+    return this.#steps.get(this.completed + 1);
+  }
+
+  #finish({ run }: Step): void {
+    const ticket = this.completed + 1;
+    const began = performance.now();
+    try {
+      run?.();
+    } catch (error) {
+      failWork(this, ticket, error as Error);
+    }
+    this.#steps.delete(ticket);
+    native.openGate(this.handle, ticket);
+    spend(performance.now() - began);
+    this.advanceTo(ticket);
+  }
+}

@@ -1,0 +1,118 @@
+import { KernelpactError } from '../../errors.js';
+import { AccessTracker } from './access-tracker.js';
+import { type Health, type Point, Prerequisites, type Timeline } from './timeline.js';
+
+export interface Range {
+  readonly start: number;
+  readonly end: number;
+}
+
+/** One range that a piece of work touches. A write that does not read replaces all of it. */
+export interface Use extends Range {
+  readonly usage: Usage;
+  readonly reads: boolean;
+  readonly writes: boolean;
+}
+
+const overlap = (a: Range, b: Range): boolean => a.start < b.end && b.start < a.end;
+
+/** The ranges that failed work should have written. */
+export class Damage {
+  #ranges: (Range & { readonly error: Error })[] = [];
+
+  get isEmpty(): boolean {
+    return this.#ranges.length === 0;
+  }
+
+  within(range: Range): Error | undefined {
+    return this.#ranges.find((damaged) => overlap(damaged, range))?.error;
+  }
+
+  add({ start, end }: Range, error: Error): void {
+    this.repair({ start, end });
+    this.#ranges.push({ start, end, error });
+  }
+
+  addAll(other: Damage): void {
+    for (const range of other.#ranges) this.add(range, range.error);
+  }
+
+  repair(range: Range): void {
+    this.#ranges = this.#ranges
+      .flatMap((damaged) => [
+        { ...damaged, end: Math.min(damaged.end, range.start) },
+        { ...damaged, start: Math.max(damaged.start, range.end) },
+      ])
+      .filter(({ start, end }) => start < end);
+  }
+}
+
+const leastClutter = 64;
+
+/** What is happening to one block of memory: work in flight, mappings and damage. */
+export class Usage {
+  readonly health: Health;
+  readonly tracker = new AccessTracker<Timeline>();
+  /** Both are undefined when there is none, which is all that a launch looks at. */
+  mappings: Set<Use> | undefined = undefined;
+  damage: Damage | undefined = undefined;
+  #clutterLimit = leastClutter;
+
+  constructor(health: Health) {
+    this.health = health;
+  }
+
+  /** Throws if a mapping excludes the use, or if it would read what failed work left. */
+  check(use: Use): void {
+    if (this.mappings !== undefined) {
+      for (const mapping of this.mappings) {
+        if (!overlap(mapping, use) || !(mapping.writes || use.writes)) continue;
+        const message = `The buffer is mapped for ${mapping.writes ? 'writing' : 'reading'}`;
+        throw new KernelpactError('busy', message, { remedy: 'Dispose the mapping first.' });
+      }
+    }
+    const cause = use.reads ? this.damage?.within(use) : undefined;
+    if (cause) throw unusable(cause);
+  }
+
+  record(use: Use, timeline: Timeline, ticket: number): void {
+    this.tracker.record(use.start, use.end, use.writes, timeline, ticket);
+    if (this.damage !== undefined && !use.reads) this.repair(use);
+    if (this.tracker.clutter > this.#clutterLimit) {
+      const left = this.tracker.forget((actor, done) => actor.completed >= done);
+      this.#clutterLimit = leastClutter + left;
+    }
+  }
+
+  spoil(range: Range, error: Error): void {
+    this.damage ??= new Damage();
+    this.damage.add(range, error);
+  }
+
+  repair(range: Range): void {
+    this.damage?.repair(range);
+    if (this.damage?.isEmpty) this.damage = undefined;
+  }
+
+  /** All the work on it that has not been seen to finish. */
+  unfinished(): Point[] {
+    const prerequisites = new Prerequisites();
+    this.tracker.conflicts(0, Infinity, true, prerequisites);
+    return prerequisites.points;
+  }
+}
+
+export function unusable(cause: Error): KernelpactError {
+  const message = `The work that should have written this buffer failed: ${cause.message}`;
+  return new KernelpactError('unusable', message, {
+    remedy: 'Write or fill the buffer to use it again.',
+    cause,
+  });
+}
+
+export function checkUses(uses: readonly Use[]): void {
+  for (let index = 0; index < uses.length; index++) {
+    const use = uses[index] as Use;
+    if (use.start < use.end) use.usage.check(use);
+  }
+}

@@ -1,0 +1,75 @@
+import { disposedError } from '../arguments.js';
+import { type ElementType, sizeOf } from '../contract/element-types.js';
+import type { BufferFacts } from '../contract/launch-site.js';
+import { contractLimits } from '../contract/limits.js';
+import type { DeviceBlock, Span } from './device-block.js';
+import type { DeviceEnd } from './host-copy.js';
+import type { Lane } from './order/lane.js';
+import type { Session } from './session.js';
+import type { Shared } from './shared.js';
+
+/** The inside of a buffer: typed bytes of a block. */
+export class Region implements BufferFacts, Span {
+  readonly device: Session;
+  readonly block: DeviceBlock;
+  readonly byteOffset: number;
+  readonly bytes: number;
+  readonly misalignment: number;
+  readonly type: ElementType;
+  readonly length: number;
+  readonly #memory: Shared;
+  /** A view lives only as long as what it is a view of. Others hold the memory themselves. */
+  readonly #parent: Region | undefined;
+  #isDisposed = false;
+
+  constructor(
+    device: Session,
+    block: DeviceBlock,
+    byteOffset: number,
+    type: ElementType,
+    length: number,
+    owner: Shared | Region,
+  ) {
+    this.device = device;
+    this.block = block;
+    this.byteOffset = byteOffset;
+    this.bytes = length * sizeOf(type);
+    this.misalignment = (block.misalignment + byteOffset) % contractLimits.align;
+    this.type = type;
+    this.length = length;
+    this.#parent = owner instanceof Region ? owner : undefined;
+    this.#memory = owner instanceof Region ? owner.#memory : owner;
+  }
+
+  get disposed(): boolean {
+    return this.#isDisposed || (this.#parent?.disposed ?? false);
+  }
+
+  check(): void {
+    this.device.check();
+    if (this.disposed) throw disposedError('buffer');
+  }
+
+  view(start: number, length: number): Region {
+    const byteOffset = this.byteOffset + start * sizeOf(this.type);
+    return new Region(this.device, this.block, byteOffset, this.type, length, this);
+  }
+
+  /** The same bytes, kept alive until the result is disposed too. */
+  retain(): Region {
+    this.#memory.hold();
+    const { device, block, byteOffset, type, length } = this;
+    return new Region(device, block, byteOffset, type, length, this.#memory);
+  }
+
+  /** As one end of a copy through the host. */
+  on(lane: Lane): DeviceEnd {
+    return { span: this, lane, staging: this.device.staging };
+  }
+
+  dispose(): void {
+    if (this.#isDisposed) return;
+    this.#isDisposed = true;
+    if (!this.#parent) this.#memory.release();
+  }
+}

@@ -1,0 +1,119 @@
+import { type Handle, native } from '../../binding/runtime.js';
+import { appendOperation, type Operation, type PackedLaunch } from '../operations.js';
+import type { Lane } from '../order/lane.js';
+import type { Point } from '../order/timeline.js';
+import type { Use } from '../order/usage.js';
+import type { Session } from '../session.js';
+import { Shared } from '../shared.js';
+import { inferEdges, summarize } from './dependencies.js';
+
+interface Program {
+  readonly handle: Handle;
+  readonly life: Shared;
+  readonly edges: Uint32Array;
+  patchesLeft: number;
+}
+
+// HIP takes new memory for every update of a graph, and frees it only with the graph.
+const leastPatchesPerProgram = 8192;
+const patchesPerOperation = 16;
+
+const sameItems = <T>(a: ArrayLike<T>, b: ArrayLike<T>, same: (x: T, y: T) => boolean) =>
+  a.length === b.length && Array.from(a).every((item, index) => same(item, b[index] as T));
+
+const sameUse = (a: Use, b: Use): boolean =>
+  a.usage === b.usage && a.start === b.start && a.end === b.end && a.writes === b.writes;
+
+/** Consecutive operations of one device, which it replays from one call. */
+export class Batch {
+  readonly session: Session;
+  readonly lane: Lane;
+  readonly #asGraph: boolean;
+  readonly #operations: Operation[] = [];
+  readonly #patched = new Set<number>();
+  #program: Program | undefined;
+  #uses: readonly Use[] | undefined;
+  #edgesMayDiffer = false;
+
+  constructor(session: Session, lane: Lane, asGraph: boolean) {
+    this.session = session;
+    this.lane = lane;
+    this.#asGraph = asGraph;
+  }
+
+  get uses(): readonly Use[] {
+    this.#uses ??= summarize(this.#operations);
+    return this.#uses;
+  }
+
+  /** Only before the first submit. Returns the operation's index. */
+  add(operation: Operation): number {
+    return this.#operations.push(operation) - 1;
+  }
+
+  /** Returns whether `uses` has changed. */
+  replace(index: number, launch: PackedLaunch): boolean {
+    const hasMoved = !sameItems(launch.uses, this.#operations[index]?.uses ?? [], sameUse);
+    this.#operations[index] = launch;
+    this.#patched.add(index);
+    if (hasMoved) {
+      this.#uses = undefined;
+      this.#edgesMayDiffer = true;
+    }
+    return hasMoved;
+  }
+
+  submit(onFailed: (error: Error) => void): Point {
+    const program = this.#upToDateProgram();
+    const { queue } = this.lane;
+    const failed = (error: Error): void => {
+      // The graph may be what is wrong, so the next submit builds another.
+      if (this.#program === program) this.release();
+      onFailed(error);
+    };
+    try {
+      return [
+        queue,
+        queue.submit(this.uses, failed, () => native.replay(queue.handle, program.handle)),
+      ];
+    } catch (error) {
+      this.release();
+      throw error;
+    }
+  }
+
+  /** Replays that are queued keep what they need. */
+  release(): void {
+    this.#program?.life.release();
+    this.#program = undefined;
+  }
+
+  #upToDateProgram(): Program {
+    const edges = this.#edgesMayDiffer ? inferEdges(this.#operations) : undefined;
+    let program = this.#program;
+    const isStale = program && edges && !sameItems(edges, program.edges, Object.is);
+    if (!program || isStale || program.patchesLeft < this.#patched.size) {
+      this.release();
+      program = this.#build(edges ?? inferEdges(this.#operations));
+      this.#program = program;
+    } else {
+      for (const index of this.#patched) {
+        const { kernel, frame } = this.#operations[index] as PackedLaunch;
+        native.patchLaunch(program.handle, index, kernel, frame);
+        program.patchesLeft--;
+      }
+    }
+    if (this.#patched.size > 0) this.#patched.clear();
+    this.#edgesMayDiffer = false;
+    return program;
+  }
+
+  #build(edges: Uint32Array): Program {
+    const handle = this.session.own(native.createProgram(this.lane.queue.handle));
+    const life = new Shared(this.session.releaser(handle));
+    for (const operation of this.#operations) appendOperation(handle, operation);
+    native.sealProgram(handle, edges, this.#asGraph);
+    const patchesLeft = leastPatchesPerProgram + patchesPerOperation * this.#operations.length;
+    return { handle, life, edges, patchesLeft };
+  }
+}

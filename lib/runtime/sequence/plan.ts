@@ -1,0 +1,120 @@
+import type { TypedArray } from '../../contract/element-types.js';
+import { partOf, useOf } from '../device-block.js';
+import { copyThroughHost } from '../host-copy.js';
+import type { Transfer } from '../operations.js';
+import type { Lane } from '../order/lane.js';
+import type { Point } from '../order/timeline.js';
+import { checkUses, type Use } from '../order/usage.js';
+import { Region } from '../region.js';
+import type { Session } from '../session.js';
+import { Batch } from './batch.js';
+import { summarize } from './dependencies.js';
+import { RecordedLaunch } from './recorded-launch.js';
+
+/** A copy between devices, or out to an array, which no graph can hold. */
+export interface HostCopy {
+  readonly from: Region;
+  readonly to: Region | TypedArray;
+}
+
+export type Step =
+  RecordedLaunch | { readonly session: Session; readonly operation: Transfer } | HostCopy;
+
+function usesOf(part: Batch | HostCopy): readonly Use[] {
+  if (part instanceof Batch) return part.uses;
+  const { from, to } = part;
+  const read = useOf(from, 'read');
+  return to instanceof Region ? [read, useOf(partOf(to, 0, from.bytes), 'overwrite')] : [read];
+}
+
+/** A sequence's steps, arranged for submitting: a batch for each stretch on one device. */
+export class Plan {
+  readonly #parts: (Batch | HostCopy)[] = [];
+  readonly #places = new Map<RecordedLaunch, [Batch, number]>();
+  readonly #lanes = new Map<Session, Lane>();
+  #uses: readonly Use[] | undefined;
+
+  /** Other devices' work goes to their default streams. */
+  constructor(steps: readonly Step[], home: Session, lane: Lane, asGraph: boolean) {
+    this.#lanes.set(home, lane);
+    for (const step of steps) {
+      if ('from' in step) {
+        for (const end of [step.from, step.to]) {
+          if (end instanceof Region) this.#laneOf(end.device);
+        }
+        this.#parts.push(step);
+      } else if (step.operation) {
+        const batch = this.#openBatch(step.session, asGraph);
+        const index = batch.add(step.operation);
+        if (step instanceof RecordedLaunch) this.#places.set(step, [batch, index]);
+      }
+    }
+  }
+
+  /** False if the launch has come or gone, which takes a new plan. */
+  update(launch: RecordedLaunch): boolean {
+    const place = this.#places.get(launch);
+    if (!place || !launch.operation) return !place && !launch.operation;
+    const [batch, index] = place;
+    if (batch.replace(index, launch.operation)) this.#uses = undefined;
+    return true;
+  }
+
+  /** Throws, having done nothing, unless every device takes the work. */
+  check(): void {
+    for (const [session, lane] of this.#lanes) {
+      session.check();
+      lane.admit();
+    }
+    this.#uses ??= summarize(this.#parts.map((part) => ({ uses: usesOf(part) })));
+    checkUses(this.#uses);
+  }
+
+  /** Returns where the work ends. Failures go to `onFailed`. */
+  submit(onFailed: (error: Error) => void): Point[] {
+    const points: Point[] = [];
+    for (const [index, part] of this.#parts.entries()) {
+      try {
+        // An earlier part may have failed at once.
+        if (index > 0) checkUses(usesOf(part));
+        if (part instanceof Batch) points.push(part.submit(onFailed));
+        else points.push(...this.#copy(part, onFailed));
+      } catch (error) {
+        for (const use of usesOf(part)) {
+          if (use.writes) use.usage.spoil(use, error as Error);
+        }
+        onFailed(error as Error);
+      }
+    }
+    return points;
+  }
+
+  release(): void {
+    for (const part of this.#parts) {
+      if (part instanceof Batch) part.release();
+    }
+  }
+
+  #laneOf(session: Session): Lane {
+    if (!this.#lanes.has(session)) this.#lanes.set(session, session.lane);
+    return this.#lanes.get(session) as Lane;
+  }
+
+  #openBatch(session: Session, asGraph: boolean): Batch {
+    const last = this.#parts.at(-1);
+    if (last instanceof Batch && last.session === session) return last;
+    const batch = new Batch(session, this.#laneOf(session), asGraph);
+    this.#parts.push(batch);
+    return batch;
+  }
+
+  #copy({ from, to }: HostCopy, onFailed: (error: Error) => void): Point[] {
+    const endOf = (region: Region) => region.on(this.#laneOf(region.device));
+    return copyThroughHost(
+      endOf(from),
+      to instanceof Region ? endOf(to) : to,
+      from.bytes,
+      onFailed,
+    );
+  }
+}

@@ -1,0 +1,97 @@
+import { invalidArgument } from '../../arguments.js';
+import type { Arg } from '../../contract/model.js';
+import { DeviceBuffer, regionOf } from '../buffer.js';
+import type { KernelParts } from '../kernel.js';
+import type { PackedLaunch } from '../operations.js';
+import type { Session } from '../session.js';
+
+type Values = Record<string, unknown>;
+
+const isRecord = (value: unknown): value is Values =>
+  typeof value === 'object' &&
+  value !== null &&
+  !Array.isArray(value) &&
+  !ArrayBuffer.isView(value);
+
+/** A plain copy of `base` with `changes` on top. What is misshapen is left for the launch check. */
+function merge(args: readonly Arg[], base: unknown, changes: unknown): unknown {
+  if (!isRecord(changes)) return changes;
+  const merged: Values = { ...(base as Values | undefined) };
+  for (const key in changes) {
+    if (!args.some(({ name }) => name === key)) merged[key] = undefined;
+  }
+  for (const arg of args) {
+    if (!(arg.name in changes)) continue;
+    const value = changes[arg.name];
+    merged[arg.name] = arg.kind === 'struct' ? merge(arg.fields, merged[arg.name], value) : value;
+  }
+  return merged;
+}
+
+/** Swaps each buffer for one of our own, which outlives the caller's. */
+function retainBuffers(
+  args: readonly Arg[],
+  values: Values | undefined,
+  into: DeviceBuffer[],
+): void {
+  if (!values) return;
+  for (const arg of args) {
+    const region = regionOf(values[arg.name]);
+    if (arg.kind === 'struct') {
+      values[arg.name] &&= { ...(values[arg.name] as Values) };
+      retainBuffers(arg.fields, values[arg.name] as Values | undefined, into);
+    } else if (region) {
+      const own = new DeviceBuffer(region.retain());
+      values[arg.name] = own;
+      into.push(own);
+    }
+  }
+}
+
+/** One launch of a sequence. It keeps its kernel and buffers alive. */
+export class RecordedLaunch {
+  readonly session: Session;
+  /** Undefined while the grid is empty. */
+  operation: PackedLaunch | undefined;
+  readonly #kernel: KernelParts;
+  readonly #args: readonly Arg[];
+  #values: unknown;
+  #buffers: DeviceBuffer[] = [];
+
+  constructor(kernel: KernelParts, values: unknown) {
+    const { model, session } = kernel.launcher;
+    this.session = session;
+    this.#kernel = kernel;
+    this.#args = model.params.length > 0 ? [...model.args, ...model.params] : model.args;
+    kernel.life.hold();
+    try {
+      this.apply(merge(this.#args, undefined, values));
+    } catch (error) {
+      kernel.life.release();
+      throw error;
+    }
+  }
+
+  /** Reads the changes, which may run the caller's getters, and gives values for `apply`. */
+  withChanges(changes: unknown): unknown {
+    if (!isRecord(changes)) throw invalidArgument('changes', 'an object of arguments', changes);
+    return merge(this.#args, this.#values, changes);
+  }
+
+  /** Checks the values as a launch would. If it throws, nothing has changed. */
+  apply(values: unknown): void {
+    const { launcher } = this.#kernel;
+    this.session.check();
+    this.operation = launcher.pack(values) ? launcher.snapshot() : undefined;
+    const former = this.#buffers;
+    this.#buffers = [];
+    this.#values = values;
+    retainBuffers(this.#args, values as Values, this.#buffers);
+    for (const buffer of former) buffer.dispose();
+  }
+
+  dispose(): void {
+    for (const buffer of this.#buffers) buffer.dispose();
+    this.#kernel.life.release();
+  }
+}

@@ -1,0 +1,212 @@
+import { checkOptions, disposedError, invalidArgument } from '../../arguments.js';
+import { native } from '../../binding/runtime.js';
+import type { ElementArrays, ElementType, TypedArray } from '../../contract/element-types.js';
+import type { Contract } from '../../contract/format.js';
+import { checkWait, type WaitOptions, waitOptionNames } from '../../waiting.js';
+import { accountIn, allocateRegion, type BudgetOptions } from '../allocate.js';
+import { newArray } from '../arrays.js';
+import { type DeviceBuffer, regionIn, regionOf, type ScalarOf } from '../buffer.js';
+import { checkCopy, checkFill, checkRead, checkWrite } from '../buffer-work.js';
+import { copyThroughHost } from '../host-copy.js';
+import { type Kernel, partsOf } from '../kernel.js';
+import type { LaunchArgs } from '../launch-args.js';
+import { copyOperation } from '../operations.js';
+import type { Lane } from '../order/lane.js';
+import type { Outcome } from '../order/timeline.js';
+import type { Region } from '../region.js';
+import type { Session } from '../session.js';
+import { laneIn, type StreamOptions } from '../stream.js';
+import { type HostCopy, Plan, type Step } from './plan.js';
+import { RecordedLaunch } from './recorded-launch.js';
+
+export interface SequenceOptions extends StreamOptions, BudgetOptions {
+  /** False replays with plain launches. The default is true, unless KERNELPACT_GRAPHS is 0. */
+  graph?: boolean;
+}
+
+/** Any of a launch's arguments, and any fields of its structs. */
+export type ArgChanges<Args> = {
+  [Name in keyof Args]?: Args[Name] extends DeviceBuffer | number | bigint | null | undefined
+    ? Args[Name]
+    : unknown extends Args[Name]
+      ? unknown
+      : ArgChanges<Args[Name]>;
+};
+
+export interface LaunchStep<C extends Contract = Contract> {
+  /** Checked like a launch. It affects only later submits; if it throws, nothing has changed. */
+  update(changes: ArgChanges<LaunchArgs<C>>): void;
+}
+
+export interface DownloadStep<T extends ElementType = ElementType> {
+  /** Filled by each submit before it resolves. */
+  readonly data: ElementArrays[T];
+}
+
+/** Recorded work that is submitted once and waited for once, as often as needed. */
+export class Sequence implements Disposable {
+  readonly #session: Session;
+  readonly #lane: Lane;
+  /** Also keeps the stream from being collected. */
+  readonly #options: SequenceOptions;
+  #steps: Step[] = [];
+  /** These come last, so that they do not split the graph. */
+  #downloads: HostCopy[] = [];
+  #held: { dispose(): void }[] = [];
+  #plan: Plan | undefined;
+  #isDisposed = false;
+
+  /** @internal */
+  constructor(session: Session, options: SequenceOptions) {
+    const { stream, budget, graph } = checkOptions(options, ['stream', 'budget', 'graph']);
+    this.#session = session;
+    this.#options = { stream, budget, graph: graph ?? process.env.KERNELPACT_GRAPHS !== '0' };
+    this.#lane = laneIn(session, this.#options);
+    accountIn(session, this.#options);
+  }
+
+  /** The kernel may be another device's. */
+  launch<C extends Contract>(kernel: Kernel<C>, args: LaunchArgs<C>): LaunchStep<C> {
+    this.#check();
+    const launch = new RecordedLaunch(partsOf(kernel), args);
+    this.#held.push(launch);
+    this.#add(launch);
+    const recording = this.#steps;
+    return {
+      update: (changes) => {
+        const values = launch.withChanges(changes);
+        this.#check();
+        if (recording !== this.#steps) throw disposedError('step, with the reset of its sequence,');
+        launch.apply(values);
+        if (!this.#plan?.update(launch)) this.#dropPlan();
+      },
+    };
+  }
+
+  /** An array's bytes are taken now. A pinned or shared buffer is read at each submit. */
+  upload<T extends ElementType>(
+    to: DeviceBuffer<T>,
+    from: ElementArrays[T] | DeviceBuffer<T>,
+  ): void {
+    this.#check();
+    const target = regionIn('to', to);
+    const source = regionOf(from);
+    if (source?.block.placement === 'device') {
+      throw invalidArgument('from', 'an array, or a pinned or shared buffer', from);
+    }
+    if (source) {
+      this.#copy(source, target);
+      return;
+    }
+    const pinned = this.#pinnedLike(checkWrite(target, from));
+    this.#snapshot(pinned, from as TypedArray);
+    this.#copy(pinned, target);
+  }
+
+  /** Into `into` or a new array. To download into a pinned buffer, use `copy`. */
+  download<T extends ElementType>(from: DeviceBuffer<T>, into?: ElementArrays[T]): DownloadStep<T> {
+    this.#check();
+    const source = regionIn('from', from);
+    const data = checkRead(source, into ?? newArray(source.type, source.length));
+    const pinned = this.#pinnedLike(source);
+    this.#copy(source, pinned);
+    this.#downloads.push({ from: pinned, to: data });
+    return { data: data as ElementArrays[T] };
+  }
+
+  copy<T extends ElementType>(from: DeviceBuffer<T>, to: DeviceBuffer<T>): void {
+    this.#check();
+    this.#copy(regionIn('from', from), regionIn('to', to));
+  }
+
+  fill<T extends ElementType>(buffer: DeviceBuffer<T>, value: ScalarOf<T>): void {
+    this.#check();
+    const region = regionIn('buffer', buffer);
+    const operations = checkFill(region, value);
+    this.#held.push(region.retain());
+    for (const operation of operations) this.#add({ session: region.device, operation });
+  }
+
+  /** Queues behind a submit that is in flight. */
+  submit(options: WaitOptions = {}): Promise<void> {
+    try {
+      checkWait('the sequence', checkOptions(options, waitOptionNames));
+      this.#check();
+      const asGraph = this.#options.graph !== false;
+      this.#plan ??= new Plan(
+        [...this.#steps, ...this.#downloads],
+        this.#session,
+        this.#lane,
+        asGraph,
+      );
+      this.#plan.check();
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    const outcome: Outcome = {};
+    const points = this.#plan.submit((error) => {
+      outcome.error ??= error;
+    });
+    return this.#lane.settle('the sequence', points, outcome, options);
+  }
+
+  /** Forgets every step, and lets go of their kernels and buffers. Submits in flight finish. */
+  reset(): void {
+    this.#dropPlan();
+    for (const held of this.#held) held.dispose();
+    this.#held = [];
+    this.#steps = [];
+    this.#downloads = [];
+  }
+
+  dispose(): void {
+    this.#isDisposed = true;
+    this.reset();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #check(): void {
+    this.#session.check();
+    if (this.#isDisposed) throw disposedError('sequence');
+  }
+
+  #add(step: Step): void {
+    this.#steps.push(step);
+    this.#dropPlan();
+  }
+
+  #dropPlan(): void {
+    this.#plan?.release();
+    this.#plan = undefined;
+  }
+
+  #copy(source: Region, target: Region): void {
+    checkCopy(source, target);
+    if (source.bytes === 0) return;
+    const [from, to] = [source.retain(), target.retain()];
+    this.#held.push(from, to);
+    if (from.device !== to.device) this.#add({ from, to });
+    else this.#add({ session: from.device, operation: copyOperation(from, to) });
+  }
+
+  #pinnedLike({ device, type, length }: Region): Region {
+    const budget = device === this.#session ? this.#options.budget : undefined;
+    const pinned = allocateRegion(device, type, length, { placement: 'pinned', budget });
+    this.#held.push(pinned);
+    return pinned;
+  }
+
+  #snapshot(pinned: Region, data: TypedArray): void {
+    const { block, byteOffset, bytes, device } = pinned;
+    if (block.usage.unfinished().length === 0) {
+      native.copyOnHost(block.handle, byteOffset, data, 0, bytes);
+      return;
+    }
+    // The block's last owner is not done with it, and the caller's array may change meanwhile.
+    const copy = new Uint8Array(data.buffer, data.byteOffset, bytes).slice();
+    copyThroughHost(copy, pinned.on(device.lane), bytes, device.lane.onFailed);
+  }
+}

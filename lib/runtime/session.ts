@@ -1,0 +1,145 @@
+import { disposedError, invalidArgument } from '../arguments.js';
+import { type Handle, native } from '../binding/runtime.js';
+import { KernelpactError } from '../errors.js';
+import { Account } from '../memory/account.js';
+import { MemoryBudget } from '../memory/budget.js';
+import { Allocator } from './allocator.js';
+import { defaultBudget } from './default-budget.js';
+import { type DeviceInfo, describeDevice } from './device-info.js';
+import { failDevice } from './order/held-work.js';
+import { Lane } from './order/lane.js';
+import { allReached } from './order/timeline.js';
+import type { Usage } from './order/usage.js';
+import { SharedLedger } from './shared-ledger.js';
+import { Staging } from './staging.js';
+
+/** How long an opening waits for its staging when other openings have used up the budget. */
+const stagingPatience = 5000;
+
+/** The inside of one opened device. It owns every native handle, and ends them all with itself. */
+export class Session {
+  readonly handle: Handle;
+  readonly info: DeviceInfo;
+  readonly description: string;
+  readonly account: Account;
+  readonly memory: MemoryBudget;
+  /** Memory is listed with what is happening to it. */
+  readonly handles = new Map<Handle, Usage | undefined>();
+  /** Things that must let go before the memory does, such as mappings. */
+  readonly dependents = new Set<{ dispose(): void }>();
+  readonly lanes = new Set<Lane>();
+  /** The default stream. */
+  lane!: Lane;
+  /** Undefined where the CPU reaches all memory. */
+  staging: Staging | undefined;
+  lost: Error | undefined;
+  isClosing = false;
+
+  readonly #ledger: SharedLedger;
+  readonly #allocator = new Allocator(this);
+  readonly #releasing = new Set<Promise<void>>();
+  #closed: Promise<void> | undefined;
+
+  private constructor(handle: Handle, info: DeviceInfo, budget: number | undefined) {
+    this.handle = handle;
+    this.info = info;
+    this.description = describeDevice(info);
+    const key = `${info.platform}:${info.ordinal}`;
+    this.#ledger = new SharedLedger(handle, key, budget ?? defaultBudget(info));
+    this.account = new Account(this.#ledger, this.#allocator);
+    this.memory = new MemoryBudget(this.account);
+  }
+
+  static async start(handle: Handle, info: DeviceInfo, budget?: number): Promise<Session> {
+    const session = new Session(handle, info, budget);
+    try {
+      const { limit } = session.#ledger;
+      if (budget !== undefined && budget !== limit) {
+        throw invalidArgument('budget', `${limit}, with which the device is open already`, budget);
+      }
+      session.lane = session.addLane(await native.createStreamInBackground(handle));
+      if (info.kind !== 'host') await session.#setStagingAside();
+    } catch (error) {
+      await session.close();
+      throw error;
+    }
+    return session;
+  }
+
+  /** Throws unless the device takes work. */
+  check(): void {
+    if (this.isClosing) throw disposedError('device');
+    if (this.lost) throw this.lost;
+  }
+
+  lose(cause: Error): void {
+    if (this.lost) return;
+    this.lost = new KernelpactError(
+      'device-lost',
+      `${this.description} is lost: ${cause.message}`,
+      {
+        remedy: 'Dispose the device and open it again. Some drivers need a new process.',
+        cause,
+      },
+    );
+    failDevice(this, this.lost);
+    // Not in the middle of the poll or launch that found it out.
+    const { lost } = this;
+    queueMicrotask(() => this.memory.close(lost));
+  }
+
+  addLane(handle: Handle): Lane {
+    const lane = new Lane(handle, this);
+    this.lanes.add(lane);
+    return lane;
+  }
+
+  own(handle: Handle, usage?: Usage): Handle {
+    this.handles.set(handle, usage);
+    // A background call can finish after the device has closed.
+    if (this.isClosing) void this.#closed?.then(() => this.release(handle));
+    return handle;
+  }
+
+  /** Does nothing for a handle that has gone with the device. */
+  async release(handle: Handle): Promise<void> {
+    if (!this.handles.delete(handle)) return;
+    const releasing = native.release(handle);
+    this.#releasing.add(releasing);
+    await releasing;
+    this.#releasing.delete(releasing);
+  }
+
+  releaser(handle: Handle): { release(): void } {
+    return { release: () => void this.release(handle) };
+  }
+
+  close(): Promise<void> {
+    this.#closed ??= this.#close();
+    return this.#closed;
+  }
+
+  async #close(): Promise<void> {
+    this.isClosing = true;
+    for (const dependent of this.dependents) dependent.dispose();
+    // What it holds stays on the books until the addon has really freed it.
+    this.#ledger.leave();
+    this.memory.close(disposedError('device'));
+    await Promise.all([...this.lanes].map((lane) => lane.close()));
+    // Copies to other devices read this one's memory from their own streams.
+    await allReached([...this.handles.values()].flatMap((usage) => usage?.unfinished() ?? []));
+    await Promise.all([
+      ...this.#releasing,
+      ...[...this.handles.keys()].map((owned) => this.release(owned)),
+    ]);
+    await native.release(this.handle);
+  }
+
+  async #setStagingAside(): Promise<void> {
+    const { budget, reserved } = this.memory.stats();
+    const bytes = Staging.bytesFor(budget - reserved);
+    await this.memory.take('staging', bytes, { timeout: stagingPatience });
+    this.account.setAside = bytes;
+    this.staging = new Staging(await this.#allocator.commit(bytes, 'pinned'));
+  }
+}

@@ -1,0 +1,80 @@
+import { checkOptions, invalidArgument } from '../arguments.js';
+import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
+import { DeviceEvent } from './event.js';
+import type { Lane } from './order/lane.js';
+import type { Session } from './session.js';
+import { Shared } from './shared.js';
+
+export interface StreamOptions {
+  /** The device's default stream if left out. */
+  stream?: Stream;
+}
+
+/** The lane that options choose, which must be the session's. */
+export let laneIn: (session: Session, options: StreamOptions) => Lane;
+
+/** A queue of work. Streams run side by side wherever their work does not conflict. */
+export class Stream implements Disposable {
+  readonly #session: Session;
+  readonly #lane: Lane;
+  readonly #life: Shared | undefined;
+
+  static {
+    laneIn = (session, { stream }) => {
+      if (stream === undefined) return session.lane;
+      if (stream instanceof Stream && stream.#session === session) return stream.#lane;
+      throw invalidArgument('stream', `a stream of ${session.description}`, stream);
+    };
+  }
+
+  /** @internal */
+  constructor(session: Session, lane: Lane) {
+    this.#session = session;
+    this.#lane = lane;
+    if (lane !== session.lane) this.#life = new Shared(closerOf(session, lane));
+  }
+
+  /** Resolves when there is room to launch. */
+  async ready(options: WaitOptions = {}): Promise<void> {
+    this.#check(options);
+    return this.#lane.ready(options);
+  }
+
+  /** Waits for all that has been queued. Rejects if a launch, fill or copy among it failed. */
+  synchronize(options: WaitOptions = {}): Promise<void> {
+    // Not an async function, which would add two turns of the microtask queue to every wait.
+    try {
+      this.#check(options);
+    } catch (error) {
+      return Promise.reject(error);
+    }
+    return this.#lane.synchronize(options);
+  }
+
+  /** Queues a timestamp. */
+  record(): DeviceEvent {
+    this.#session.check();
+    this.#lane.admit();
+    return new DeviceEvent(this.#session, this.#lane);
+  }
+
+  /** Its queued work still runs. The default stream ends only with its device. */
+  dispose(): void {
+    if (!this.#lane.isClosing) this.#life?.release();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #check(options: WaitOptions): void {
+    this.#session.check();
+    this.#lane.checkOpen();
+    checkWait('the stream', checkOptions(options, waitOptionNames));
+  }
+}
+
+// Apart from the class, so that the closure does not keep the stream from being collected.
+function closerOf(session: Session, lane: Lane) {
+  return { release: () => void lane.close().then(() => session.lanes.delete(lane)) };
+}

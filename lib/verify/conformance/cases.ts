@@ -1,0 +1,12 @@
+import { bufferCases } from './buffers.js';
+import type { ConformanceCase } from './case.js';
+import { launchCases } from './launches.js';
+import { orderCases } from './order.js';
+import { sequenceCases } from './sequences.js';
+
+export const conformanceCases: readonly ConformanceCase[] = [
+  ...bufferCases,
+  ...launchCases,
+  ...orderCases,
+  ...sequenceCases,
+];

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <unordered_map>
+
+#include "core/stream.h"
+
+namespace kernelpact::addon {
+
+// What JavaScript holds in place of pointers. A forged, stale or mistyped handle throws.
+class Handles {
+ public:
+  using Id = uint32_t;
+  using Object =
+      std::variant<std::shared_ptr<Context>, std::shared_ptr<Memory>, std::shared_ptr<Module>,
+                   std::shared_ptr<Function>, std::shared_ptr<Stream>, std::shared_ptr<Gate>,
+                   std::shared_ptr<Event>, std::shared_ptr<Program>>;
+
+  struct Entry {
+    Object object;
+    // Null for a gate.
+    std::shared_ptr<Context> context;
+  };
+
+  static constexpr Id kNone = 0;
+
+  Id add(Object object, std::shared_ptr<Context> context) {
+    // Small enough for V8 to pass without allocating. A number comes round again only after a
+    // billion others.
+    constexpr Id kLast = (Id{1} << 30) - 1;
+    do {
+      newest_ = newest_ % kLast + 1;
+    } while (entries_.contains(newest_));
+    entries_.emplace(newest_, Entry{std::move(object), std::move(context)});
+    return newest_;
+  }
+
+  const Entry& entry(Id id) const {
+    const auto found = entries_.find(id);
+    if (found == entries_.end()) throw Failure("invalid-argument", "Unknown or released handle");
+    return found->second;
+  }
+
+  template <typename T>
+  const std::shared_ptr<T>& get(Id id) const {
+    const auto* object = std::get_if<std::shared_ptr<T>>(&entry(id).object);
+    if (object == nullptr) throw Failure("invalid-argument", "A handle of the wrong kind");
+    return *object;
+  }
+
+  template <typename T, typename Visit>
+  void forEach(Visit visit) const {
+    for (const auto& [id, entry] : entries_) {
+      if (const auto* object = std::get_if<std::shared_ptr<T>>(&entry.object)) visit(**object);
+    }
+  }
+
+  Entry remove(Id id) {
+    Entry removed = entry(id);
+    entries_.erase(id);
+    return removed;
+  }
+
+ private:
+  std::unordered_map<Id, Entry> entries_;
+  Id newest_ = kNone;
+};
+
+}  // namespace kernelpact::addon

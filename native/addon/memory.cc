@@ -1,0 +1,110 @@
+#include <cstring>
+
+#include "addon/arguments.h"
+#include "addon/errors.h"
+#include "addon/surface.h"
+#include "core/parallel_copy.h"
+
+namespace kernelpact::addon {
+namespace {
+
+Placement placementIn(const Arguments& args, size_t index) {
+  const std::string name = args.text(index);
+  if (name == "device") return Placement::kDevice;
+  if (name == "pinned") return Placement::kPinned;
+  if (name != "shared") refuse("a placement");
+  return Placement::kShared;
+}
+
+// Tells V8 too, so that a small object with a large buffer behind it is collected in time.
+Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_t bytes,
+                                Placement placement) {
+  if (bytes == 0) refuse("at least one byte");
+  const std::shared_ptr<Memory> memory =
+      context->adopt(context->device().allocate(bytes, placement));
+  return [bytes, finish = newHandle(memory, context)](Napi::Env env) {
+    Napi::MemoryManagement::AdjustExternalMemory(env, static_cast<int64_t>(bytes));
+    return finish(env);
+  };
+}
+
+Napi::Value allocate(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  return allocateNow(args.object<Context>(0), args.count(1), placementIn(args, 2))(args.env);
+}
+
+Napi::Value allocateInBackground(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto& context = args.object<Context>(0);
+  const auto work = [context, bytes = args.count(1), placement = placementIn(args, 2)] {
+    return allocateNow(context, bytes, placement);
+  };
+  return args.state.inBackground(args.env, context->slowCalls(), work);
+}
+
+std::byte* hostBytes(const Region& region) {
+  if (region.memory->host == nullptr) refuse("memory that the CPU can reach");
+  return region.memory->host + region.offset;
+}
+
+// A memory handle or a typed array, and then an offset.
+std::byte* placeIn(const Arguments& args, size_t index, uint64_t length) {
+  if (args.isNumber(index)) return hostBytes(args.region(index, length));
+  const std::span<std::byte> array = args.bytes(index);
+  const uint64_t offset = args.count(index + 1);
+  if (offset + length > array.size()) {
+    throw Failure("invalid-argument", "The array was detached or shrunk before its copy finished");
+  }
+  return array.data() + offset;
+}
+
+// JavaScript is stopped for the whole call, so it cannot detach an array under the threads.
+Napi::Value copyOnHost(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const uint64_t bytes = args.count(4);
+  if (bytes > 0) parallelCopy(placeIn(args, 0, bytes), placeIn(args, 2, bytes), bytes);
+  return {};
+}
+
+Napi::Value storeAddress(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const uint64_t address = args.region(2, 0).address();
+  std::memcpy(hostBytes(args.region(0, sizeof address)), &address, sizeof address);
+  return {};
+}
+
+// The ArrayBuffer shares ownership, so even one that escapes its detaching points at live memory.
+Napi::Value mapMemory(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const uint64_t bytes = args.count(2);
+  auto region = std::make_unique<Region>(args.region(0, bytes));
+  std::byte* data = hostBytes(*region);
+  const auto finalize = [](napi_env, void*, void* hint) { delete static_cast<Region*>(hint); };
+  napi_value buffer = nullptr;
+  const napi_status status =
+      napi_create_external_arraybuffer(args.env, data, bytes, finalize, region.get(), &buffer);
+  if (status == napi_no_external_buffers_allowed) return args.env.Undefined();
+  // Node has the finalizer by now, and runs it even if the buffer could not be made.
+  std::ignore = region.release();
+  if (status != napi_ok) throw Napi::Error::New(args.env);
+  return {args.env, buffer};
+}
+
+Napi::Value detach(const Napi::CallbackInfo& info) {
+  if (!info[0].IsArrayBuffer()) refuse("an ArrayBuffer");
+  info[0].As<Napi::ArrayBuffer>().Detach();
+  return {};
+}
+
+}  // namespace
+
+void exportMemory(Napi::Object exports) {
+  exportFunction<allocate>(exports, "allocate");
+  exportFunction<allocateInBackground>(exports, "allocateInBackground");
+  exportFunction<copyOnHost>(exports, "copyOnHost");
+  exportFunction<storeAddress>(exports, "storeAddress");
+  exportFunction<mapMemory>(exports, "mapMemory");
+  exportFunction<detach>(exports, "detach");
+}
+
+}  // namespace kernelpact::addon

@@ -1,0 +1,87 @@
+#include "addon/operations.h"
+
+#include <cstring>
+#include <limits>
+
+namespace kernelpact::addon {
+namespace {
+
+constexpr size_t kGeometryBytes = 32;
+static_assert(sizeof(Geometry) <= kGeometryBytes);
+
+struct BufferSlot {
+  double handle;
+  double offset;
+};
+
+void checkGeometry(const Geometry& geometry, const Function& function) {
+  uint64_t threads = 1;
+  for (size_t axis = 0; axis < 3; ++axis) {
+    const uint64_t span = uint64_t{geometry.grid[axis]} * geometry.block[axis];
+    threads *= geometry.block[axis];
+    if (span == 0 || span > std::numeric_limits<uint32_t>::max() || threads > function.maxThreads) {
+      refuse("a geometry that the device can run");
+    }
+  }
+  if (geometry.sharedBytes > function.maxDynamicShared) refuse("less shared memory");
+}
+
+Region regionIn(const Handles& handles, const BufferSlot& slot, const Device* device) {
+  const auto id = static_cast<Handles::Id>(countOf(slot.handle));
+  if (id == Handles::kNone) return {};
+  Region region = regionOf(handles.get<Memory>(id), countOf(slot.offset), 0);
+  requireOwner(*region.memory, device);
+  return region;
+}
+
+}  // namespace
+
+void requireOwner(const Resource& resource, const Device* device) {
+  if (resource.owner != device) refuse("a handle of the same device");
+}
+
+void readLaunch(const Arguments& args, size_t first, const Device* device, Launch& launch) {
+  launch.function = args.object<Function>(first);
+  const Function& function = *launch.function;
+  requireOwner(function, device);
+
+  const std::span<const std::byte> frame = args.bytes(first + 1);
+  const size_t slotBytes = function.pointerOffsets.size() * sizeof(BufferSlot);
+  if (frame.size() != kGeometryBytes + slotBytes + function.argBytes) refuse("this kernel's frame");
+  std::memcpy(&launch.geometry, frame.data(), sizeof(Geometry));
+  checkGeometry(launch.geometry, function);
+  const std::span<const std::byte> packed = frame.last(function.argBytes);
+  launch.args.assign(packed.begin(), packed.end());
+
+  launch.buffers.clear();
+  const std::byte* nextSlot = frame.data() + kGeometryBytes;
+  for (const int32_t pointerOffset : function.pointerOffsets) {
+    BufferSlot slot{};
+    std::memcpy(&slot, nextSlot, sizeof slot);
+    nextSlot += sizeof slot;
+    launch.buffers.push_back(regionIn(args.state.handles, slot, device));
+    if (pointerOffset == Function::kNotPassed) continue;
+    const uint64_t address = launch.buffers.back().address();
+    std::memcpy(&launch.args[pointerOffset], &address, sizeof address);
+  }
+}
+
+Copy readCopy(const Arguments& args, size_t first, const Device* device) {
+  const uint64_t bytes = args.count(first + 4);
+  Copy copy{args.region(first, bytes), args.region(first + 2, bytes), bytes};
+  requireOwner(*copy.to.memory, device);
+  requireOwner(*copy.from.memory, device);
+  return copy;
+}
+
+Fill readFill(const Arguments& args, size_t first, const Device* device) {
+  const uint32_t width = args.count32(first + 3);
+  if (width != 1 && width != 2 && width != 4) refuse("a width of 1, 2 or 4");
+  const uint64_t count = args.count(first + 4);
+  Fill fill{args.region(first, count * width), args.count32(first + 2), width, count};
+  requireOwner(*fill.to.memory, device);
+  if (fill.to.address() % width != 0) refuse("an aligned fill");
+  return fill;
+}
+
+}  // namespace kernelpact::addon

@@ -1,0 +1,194 @@
+#include "addon/streams.h"
+
+#include "addon/errors.h"
+#include "addon/operations.h"
+#include "addon/surface.h"
+#include "core/spin.h"
+
+namespace kernelpact::addon {
+namespace {
+
+// About what a turn of the event loop and a small kernel take together.
+constexpr auto kSpinPerPoll = std::chrono::microseconds(8);
+
+Environment::Finish newStream(const std::shared_ptr<Context>& context,
+                              const std::shared_ptr<Doorbell>& doorbell) {
+  const std::shared_ptr<Stream> stream =
+      context->adopt(std::make_unique<Stream>(*context, context->device().createQueue(doorbell)));
+  return [stream, finish = newHandle(stream, context)](Napi::Env env) {
+    Scheduler& scheduler = Environment::of(env).scheduler;
+    const auto lock = scheduler.lock();
+    scheduler.add(stream);
+    return finish(env);
+  };
+}
+
+Napi::Value createStream(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  return newStream(args.object<Context>(0), args.state.scheduler.doorbell())(args.env);
+}
+
+Napi::Value createStreamInBackground(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto& context = args.object<Context>(0);
+  const auto work = [context, doorbell = args.state.scheduler.doorbell()] {
+    return newStream(context, doorbell);
+  };
+  return args.state.inBackground(args.env, context->slowCalls(), work);
+}
+
+Napi::Value launch(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Stream& stream = *args.object<Stream>(0);
+  // The scratch launch must not keep anything alive, even if this call throws.
+  const auto forget = [](Launch* used) {
+    used->function.reset();
+    used->buffers.clear();
+  };
+  const std::unique_ptr<Launch, decltype(forget)> scratch(&args.state.scratchLaunch, forget);
+  readLaunch(args, 1, stream.owner, *scratch);
+  return submit(args, stream, std::as_const(*scratch));
+}
+
+Napi::Value copy(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Stream& stream = *args.object<Stream>(0);
+  return submit(args, stream, readCopy(args, 1, stream.owner));
+}
+
+Napi::Value fill(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Stream& stream = *args.object<Stream>(0);
+  return submit(args, stream, readFill(args, 1, stream.owner));
+}
+
+Napi::Value follow(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Wait wait{nullptr, args.count(2)};
+  if (const auto* gate = std::get_if<std::shared_ptr<Gate>>(&args.entry(1).object)) {
+    wait.timeline = *gate;
+  } else {
+    wait.timeline = args.object<Stream>(1);
+  }
+  return submit(args, *args.object<Stream>(0), std::move(wait));
+}
+
+Napi::Value createEvent(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto& context = args.object<Context>(0);
+  return newHandle(context->adopt(context->device().createEvent(true)), context)(args.env);
+}
+
+Napi::Value recordEvent(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Stream& stream = *args.object<Stream>(0);
+  const auto& event = args.object<Event>(1);
+  requireOwner(*event, stream.owner);
+  return submit(args, stream, Timestamp{event});
+}
+
+Napi::Value elapsedTime(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Event& start = *args.object<Event>(0);
+  Event& end = *args.object<Event>(1);
+  requireOwner(start, end.owner);
+  return args.number(end.millisecondsSince(start));
+}
+
+Napi::Value expect(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  args.object<Stream>(0)->expect(args.count(1));
+  return {};
+}
+
+Napi::Value poll(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  Stream& stream = *args.object<Stream>(0);
+  const Ticket hopedFor = args.count(1);
+  const auto lock = args.state.scheduler.lock();
+  args.state.scheduler.advance();
+  spinUntil(kSpinPerPoll, [&] {
+    stream.poll();
+    return stream.completed() >= hopedFor;
+  });
+  return stream.isHalted() ? args.number(-1) : args.exact(stream.completed());
+}
+
+Napi::Value watch(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  args.state.scheduler.watch(*args.object<Stream>(0), args.count(1));
+  return {};
+}
+
+Napi::Value backlog(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  return args.exact(args.object<Stream>(0)->backlog());
+}
+
+Napi::Value haltOf(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  auto lock = args.state.scheduler.lock();
+  const std::optional<Stream::Halt> halt = args.object<Stream>(0)->halt();
+  // Making the error runs JavaScript.
+  lock.unlock();
+  if (!halt) return args.env.Undefined();
+  Napi::Object result = Napi::Object::New(args.env);
+  result["ticket"] = args.exact(halt->ticket);
+  result["error"] = toError(args.env, halt->failure);
+  return result;
+}
+
+Napi::Value cancel(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  args.object<Stream>(0)->cancel(args.count(1));
+  return {};
+}
+
+Napi::Value resume(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  args.object<Stream>(0)->resume();
+  args.state.scheduler.wake();
+  return {};
+}
+
+Napi::Value createGate(const Napi::CallbackInfo& info) {
+  return newHandle(std::make_shared<Gate>(), nullptr)(info.Env());
+}
+
+Napi::Value openGate(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto lock = args.state.scheduler.lock();
+  args.object<Gate>(0)->open(args.count(1));
+  args.state.scheduler.advance();
+  return {};
+}
+
+}  // namespace
+
+void exportStreams(Napi::Object exports) {
+  exportFunction<createStream>(exports, "createStream");
+  exportFunction<createStreamInBackground>(exports, "createStreamInBackground");
+  exportFunction<launch>(exports, "launch");
+  exportFunction<copy>(exports, "copy");
+  exportFunction<fill>(exports, "fill");
+  exportFunction<follow>(exports, "follow");
+  exportFunction<createEvent>(exports, "createEvent");
+  exportFunction<recordEvent>(exports, "recordEvent");
+  exportFunction<elapsedTime>(exports, "elapsedTime");
+  exportFunction<expect>(exports, "expect");
+  exportFunction<poll>(exports, "poll");
+  exportFunction<watch>(exports, "watch");
+  exportFunction<backlog>(exports, "backlog");
+  exportFunction<haltOf>(exports, "haltOf");
+  exportFunction<cancel>(exports, "cancel");
+  exportFunction<resume>(exports, "resume");
+  exportFunction<createGate>(exports, "createGate");
+  exportFunction<openGate>(exports, "openGate");
+}
+
+}  // namespace kernelpact::addon

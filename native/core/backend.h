@@ -1,0 +1,103 @@
+#pragma once
+
+// What a backend provides. It holds no policy and reports errors by throwing a Failure.
+// Destructors may wait for the device: they run on a cleanup thread (see context.h).
+
+#include <string>
+
+#include "core/doorbell.h"
+#include "core/operation.h"
+
+namespace kernelpact {
+
+struct DeviceInfo {
+  std::string name;
+  std::string target;
+  std::string uuid;
+  std::string pciAddress;
+  std::string driverVersion;
+  std::string runtimeVersion;
+  uint64_t totalMemory = 0;
+  uint64_t freeMemory = 0;
+  bool integrated = false;
+  bool simulated = false;
+  uint32_t waveSize = 0;
+  uint32_t computeUnits = 0;
+  uint32_t maxThreadsPerBlock = 0;
+  uint32_t maxSharedBytes = 0;
+  std::array<uint32_t, 3> maxBlock{};
+  std::array<uint32_t, 3> maxGrid{};
+};
+
+inline constexpr uint64_t kAlignment = 256;
+
+enum class Placement { kDevice, kPinned, kShared };
+
+// A point in a queue. It can be recorded again once it is done.
+class Event : public Resource {
+ public:
+  virtual bool isDone() = 0;
+  // Both events are timed and done.
+  virtual double millisecondsSince(Event& earlier) = 0;
+};
+
+class Module : public Resource {
+ public:
+  // Fills in `entry`, `maxThreads` and `maxDynamicShared`.
+  virtual void resolve(const std::string& name, Function& function) = 0;
+  // The result does not own its bytes; the caller keeps the module loaded.
+  virtual std::unique_ptr<Memory> global(const std::string& name) = 0;
+};
+
+// Operations that the driver replays from one call.
+class Graph {
+ public:
+  virtual ~Graph() = default;
+  // Does not disturb replays that are already queued.
+  virtual void update(size_t index, const Launch& launch) = 0;
+};
+
+// Runs work in order. No call waits for the device while the work in flight stays within the
+// bound of progress.cc. One thread calls it at a time. The destructor waits for all of its work.
+class Queue {
+ public:
+  virtual ~Queue() = default;
+  virtual void run(const Launch& launch) = 0;
+  virtual void run(const Copy& copy) = 0;
+  virtual void run(const Fill& fill) = 0;
+  virtual void record(Event& event) = 0;
+  // Makes later work follow an event of the same device. False if the backend cannot.
+  virtual bool follow(Event& /*event*/) { return false; }
+  // Only called with what the device's createGraph returned.
+  virtual void replay(Graph& /*graph*/) {}
+};
+
+// Any thread may call these, several at once.
+class Device {
+ public:
+  virtual ~Device() = default;
+  virtual DeviceInfo info() = 0;
+  // Aligned to kAlignment; the contents are undefined.
+  virtual std::unique_ptr<Memory> allocate(uint64_t bytes, Placement placement) = 0;
+  // The image has passed the load checks.
+  virtual std::unique_ptr<Module> load(std::vector<std::byte> image) = 0;
+  // A backend that learns of finished events by itself rings `progress`, to be polled sooner.
+  virtual std::unique_ptr<Queue> createQueue(std::shared_ptr<Doorbell> progress) = 0;
+  virtual std::unique_ptr<Event> createEvent(bool timed) = 0;
+  // Null if the backend has no graphs; the operations then run one by one.
+  virtual std::unique_ptr<Graph> createGraph(const std::vector<Operation>& /*operations*/,
+                                             const Dependencies& /*dependencies*/) {
+    return nullptr;
+  }
+};
+
+// One vendor's devices. It lives as long as the process, and any thread may call it.
+class Platform {
+ public:
+  virtual ~Platform() = default;
+  // Leaves `freeMemory` at 0, since reading it would initialise the device.
+  virtual std::vector<DeviceInfo> enumerate() = 0;
+  virtual std::unique_ptr<Device> open(int ordinal) = 0;
+};
+
+}  // namespace kernelpact

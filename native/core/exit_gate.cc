@@ -1,0 +1,57 @@
+#include "core/exit_gate.h"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <cstdlib>
+#include <thread>
+
+namespace kernelpact::exit_gate {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A thread that waits inside the driver for a hung device must not stop the exit.
+constexpr auto kPatience = 2s;
+
+std::atomic<bool> closed{false};
+std::atomic<int> threadsInside{0};
+thread_local bool isInside = false;
+
+void leave() {
+  isInside = false;
+  --threadsInside;
+}
+
+void enter() {
+  isInside = true;
+  ++threadsInside;
+  if (!closed) return;
+  leave();
+  for (;;) pause();
+}
+
+void close() {
+  if (closed.exchange(true)) return;
+  const int ownPass = isInside ? 1 : 0;
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  while (threadsInside > ownPass && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(200us);
+  }
+}
+
+}  // namespace
+
+void closeAtExit() { std::atexit(close); }
+
+Pass::Pass() { enter(); }
+Pass::~Pass() { leave(); }
+
+void sleepOutside(std::chrono::microseconds duration) {
+  const bool wasInside = isInside;
+  if (wasInside) leave();
+  std::this_thread::sleep_for(duration);
+  if (wasInside) enter();
+}
+
+}  // namespace kernelpact::exit_gate

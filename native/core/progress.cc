@@ -1,0 +1,108 @@
+#include "core/progress.h"
+
+#include <algorithm>
+#include <string_view>
+
+namespace kernelpact {
+namespace {
+
+// Work is weighed in bytes of kernel arguments, with a floor for each operation. HIP blocks once
+// its 1 MiB pool of arguments is full, and CUDA at about a thousand queued operations.
+constexpr uint64_t kMaxWeightInFlight = uint64_t{640} * 1024;
+constexpr uint64_t kWeightBetweenMarkers = kMaxWeightInFlight / 2;
+
+// An error that does not say that the device is lost gets this many tries.
+constexpr int kMaxFailuresInARow = 3;
+
+uint64_t newBatch() {
+  static std::atomic<uint64_t> batches{0};
+  return ++batches;
+}
+
+}  // namespace
+
+Progress::Progress(Context& context)
+    : context_(context), busyStreams_(context.seat().busyStreams()), batch_(newBatch()) {}
+
+Progress::~Progress() { setBusy(false); }
+
+bool Progress::hasRoom(Queue& queue) {
+  if (issuedWeight_ - completedWeight_ >= kMaxWeightInFlight) poll(queue);
+  return !loss_ && issuedWeight_ - completedWeight_ < kMaxWeightInFlight;
+}
+
+void Progress::addWork(Queue& queue, uint64_t weight) {
+  issuedWeight_ += weight;
+  setBusy(true);
+  if (issuedWeight_ - markedWeight_ >= kWeightBetweenMarkers) recordMarker(queue);
+}
+
+void Progress::finishIssuing(Ticket ticket) {
+  issued_ = ticket;
+  if (issuedWeight_ != markedWeight_) return;
+  // No work follows the last marker, so it speaks for this ticket too.
+  (markers_.empty() ? completed_ : markers_.back().ticket) = ticket;
+}
+
+Event* Progress::mark(Queue& queue, Ticket ticket) {
+  if (ticket <= completed_) return nullptr;
+  if (markers_.empty() || markers_.back().ticket < ticket) recordMarker(queue);
+  const auto marker = std::partition_point(markers_.begin(), markers_.end(),
+                                           [=](const Marker& m) { return m.ticket < ticket; });
+  return marker == markers_.end() ? nullptr : marker->event.get();
+}
+
+void Progress::recordMarker(Queue& queue) {
+  owesMarker_ = true;
+  if (loss_) return;
+  try {
+    if (spareEvents_.empty()) {
+      spareEvents_.push_back(context_.adopt(context_.device().createEvent(false)));
+    }
+    queue.record(*spareEvents_.back());
+  } catch (const Failure& failure) {
+    noteFailure(failure);
+    return;
+  }
+  markers_.push_back(
+      {issued_, issuedWeight_, std::move(spareEvents_.back()), std::exchange(retained_, {})});
+  spareEvents_.pop_back();
+  markedWeight_ = issuedWeight_;
+  batch_ = newBatch();
+  owesMarker_ = false;
+}
+
+void Progress::poll(Queue& queue) {
+  if (owesMarker_) recordMarker(queue);
+  if (loss_) return;
+  try {
+    for (; !markers_.empty() && markers_.front().event->isDone(); markers_.pop_front()) {
+      Marker& marker = markers_.front();
+      completed_ = marker.ticket;
+      completedWeight_ = marker.weight;
+      spareEvents_.push_back(std::move(marker.event));
+    }
+    if (!owesMarker_) failuresInARow_ = 0;
+  } catch (const Failure& failure) {
+    noteFailure(failure);
+  }
+  setBusy(completedWeight_ != issuedWeight_);
+}
+
+void Progress::noteFailure(const Failure& failure) {
+  const bool isFinal = std::string_view(failure.code()) == "device-lost";
+  if (isFinal || ++failuresInARow_ >= kMaxFailuresInARow) {
+    loss_ = Failure("device-lost", failure.what());
+  }
+}
+
+// What the work touches stays retained until the queue itself is destroyed.
+void Progress::abandon(Ticket ticket) { issued_ = completed_ = ticket; }
+
+void Progress::setBusy(bool isBusy) {
+  if (isBusy == isBusy_) return;
+  isBusy_ = isBusy;
+  busyStreams_ += isBusy ? 1 : -1;
+}
+
+}  // namespace kernelpact

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+namespace kernelpact {
+
+// Runs tasks in order on a thread of its own, which ends when it has been idle for a while.
+// Copies share the queue, and tasks still run after the last copy is gone.
+class TaskQueue {
+ public:
+  explicit TaskQueue(const char* threadName);
+
+  // The task must not throw.
+  void post(std::function<void()> task) const;
+  bool isCurrentThread() const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace kernelpact

@@ -1,0 +1,94 @@
+#include "core/thread_pool.h"
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/spin.h"
+
+namespace kernelpact {
+namespace {
+
+// Jobs come in runs, and waking a thread takes about as long as this.
+constexpr auto kSpin = std::chrono::microseconds(80);
+
+}  // namespace
+
+unsigned usableCores() {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);
+  return std::max(1U, std::thread::hardware_concurrency());
+}
+
+// Lives on its caller's stack, who returns only when no helper is left in it.
+struct ThreadPool::Job {
+  const Body& body;
+  const uint64_t count;
+  const uint64_t grain;
+  std::atomic<uint64_t> next{0};
+  std::atomic<unsigned> helpers{0};
+
+  void work() {
+    for (uint64_t begin = next.fetch_add(grain); begin < count; begin = next.fetch_add(grain)) {
+      body(begin, std::min(count, begin + grain));
+    }
+  }
+};
+
+ThreadPool::ThreadPool(unsigned threads, const char* threadName) : threads_(threads) {
+  for (unsigned started = 1; started < threads; ++started) {
+    std::thread thread([this] { serve(); });
+    pthread_setname_np(thread.native_handle(), threadName);
+    thread.detach();
+  }
+}
+
+void ThreadPool::run(uint64_t count, uint64_t grain, const Body& body) {
+  if (count <= grain || threads_ == 1) {
+    body(0, count);
+    return;
+  }
+  Job job{body, count, grain};
+  std::unique_lock lock(mutex_);
+  jobs_.push_back(&job);
+  lock.unlock();
+  ++jobsPosted_;
+  posted_.notify_all();
+
+  job.work();
+  const auto isAlone = [&job] { return job.helpers == 0; };
+  spinUntil(kSpin, isAlone);
+  lock.lock();
+  std::erase(jobs_, &job);
+  left_.wait(lock, isAlone);
+}
+
+ThreadPool::Job* ThreadPool::unfinishedJob() const {
+  for (Job* job : jobs_) {
+    if (job->next < job->count) return job;
+  }
+  return nullptr;
+}
+
+void ThreadPool::serve() {
+  std::unique_lock lock(mutex_);
+  for (;;) {
+    const uint64_t seen = jobsPosted_;
+    if (unfinishedJob() == nullptr) {
+      lock.unlock();
+      spinUntil(kSpin, [&] { return jobsPosted_ != seen; });
+      lock.lock();
+    }
+    Job* job = nullptr;
+    posted_.wait(lock, [&] { return (job = unfinishedJob()) != nullptr; });
+    ++job->helpers;
+    lock.unlock();
+    job->work();
+    lock.lock();
+    if (--job->helpers == 0) left_.notify_all();
+  }
+}
+
+}  // namespace kernelpact

@@ -1,0 +1,106 @@
+#include <cstring>
+
+#include "hip/driver.h"
+
+namespace kernelpact::hip {
+namespace {
+
+using namespace amd;
+
+std::string versionText(int version) {
+  return std::to_string(version / 10'000'000) + "." + std::to_string(version / 100'000 % 100) +
+         "." + std::to_string(version % 100'000);
+}
+
+KernelNode nodeOf(const Launch& launch, ExtraArguments& extra) {
+  const auto& [grid, block, sharedBytes] = launch.geometry;
+  return {.block = {block[0], block[1], block[2]},
+          .extra = extra.list(),
+          .function = static_cast<FunctionHandle>(launch.function->entry),
+          .grid = {grid[0], grid[1], grid[2]},
+          .kernelParams = nullptr,
+          .sharedBytes = sharedBytes};
+}
+
+class AmdDriver : public Driver {
+ public:
+  explicit AmdDriver(const SharedLibrary& library)
+      : isSimulated_(library.find("kernelpact_simulator_version") != nullptr) {
+    attributes = kAttributes;
+    launchEnd = kLaunchEnd;
+#define KERNELPACT_BIND(name, amdName, nvidiaName, parameters) library.bind(name, #amdName);
+    KERNELPACT_SHARED_FUNCTIONS(KERNELPACT_BIND)
+#undef KERNELPACT_BIND
+#define KERNELPACT_BIND(name, Result, parameters) library.bind(name, #name);
+    KERNELPACT_AMD_FUNCTIONS(KERNELPACT_BIND)
+#undef KERNELPACT_BIND
+  }
+
+  std::string errorName(Status status) const override { return hipGetErrorName(status); }
+  void forgetError() const override { hipGetLastError(); }
+
+  void identify(int ordinal, DeviceInfo& info) const override {
+    Properties properties{};
+    check(hipGetDevicePropertiesR0600(&properties, ordinal), "read the device's properties");
+    const auto& target = properties.architecture;
+    info.target.assign(target, strnlen(target, sizeof target));
+
+    int version = 0;
+    check(driverVersion(&version), "read the driver's version");
+    info.driverVersion = versionText(version);
+    check(hipRuntimeGetVersion(&version), "read the runtime's version");
+    info.runtimeVersion = versionText(version);
+    info.simulated = isSimulated_;
+  }
+
+  Status makeCurrent(int ordinal, ContextHandle /*context*/) const override {
+    return hipSetDevice(ordinal);
+  }
+
+  Status copy(const Copy& copy, StreamHandle stream) const override {
+    return hipMemcpyAsync(copy.to.address(), copy.from.address(), copy.bytes, kCopyDefault, stream);
+  }
+
+  Status addNode(NodeHandle* node, const NodeSite& site, const Launch& launch) const override {
+    ExtraArguments extra(launch, kLaunchEnd);
+    const KernelNode params = nodeOf(launch, extra);
+    return hipGraphAddKernelNode(node, site.graph, site.after.data(), site.after.size(), &params);
+  }
+
+  Status addNode(NodeHandle* node, const NodeSite& site, const Copy& copy) const override {
+    return hipGraphAddMemcpyNode1D(node, site.graph, site.after.data(), site.after.size(),
+                                   copy.to.address(), copy.from.address(), copy.bytes,
+                                   kCopyDefault);
+  }
+
+  Status addNode(NodeHandle* node, const NodeSite& site, const Fill& fill) const override {
+    const FillNode params{.to = fill.to.address(),
+                          .width = fill.width,
+                          .rows = 1,
+                          .pitch = 0,
+                          .pattern = fill.pattern,
+                          .count = fill.count};
+    return hipGraphAddMemsetNode(node, site.graph, site.after.data(), site.after.size(), &params);
+  }
+
+  Status updateNode(ExecutableHandle graph, NodeHandle node, const Launch& launch) const override {
+    ExtraArguments extra(launch, kLaunchEnd);
+    const KernelNode params = nodeOf(launch, extra);
+    return hipGraphExecKernelNodeSetParams(graph, node, &params);
+  }
+
+ private:
+#define KERNELPACT_MEMBER(name, Result, parameters) Result(*name) parameters = nullptr;
+  KERNELPACT_AMD_FUNCTIONS(KERNELPACT_MEMBER)  // NOLINT(bugprone-macro-parentheses)
+#undef KERNELPACT_MEMBER
+
+  const bool isSimulated_;
+};
+
+}  // namespace
+
+std::unique_ptr<Driver> bindAmdDriver(const SharedLibrary& library) {
+  return std::make_unique<AmdDriver>(library);
+}
+
+}  // namespace kernelpact::hip

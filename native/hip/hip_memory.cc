@@ -1,0 +1,69 @@
+#include "hip/hip_memory.h"
+
+#include "core/pages.h"
+
+namespace kernelpact::hip {
+namespace {
+
+constexpr unsigned kHostFlags = kHostPortable | kHostMapped;
+
+struct DeviceMemory : Memory {
+  DeviceMemory(const Gpu& gpu, uint64_t size) : gpu(gpu) {
+    const Driver& driver = gpu.enter();
+    driver.check(driver.allocate(&address, size), "allocate device memory");
+  }
+
+  ~DeviceMemory() override {
+    gpu.release([this](const Driver& driver) { return driver.free(address); });
+  }
+
+  const Gpu& gpu;
+};
+
+struct PinnedMemory : Memory {
+  PinnedMemory(const Gpu& gpu, uint64_t size) : gpu(gpu) {
+    const Driver& driver = gpu.enter();
+    void* pointer = nullptr;
+    driver.check(driver.allocatePinned(&pointer, size, kHostFlags), "allocate pinned memory");
+    host = static_cast<std::byte*>(pointer);
+  }
+
+  ~PinnedMemory() override {
+    gpu.release([this](const Driver& driver) { return driver.freePinned(host); });
+  }
+
+  const Gpu& gpu;
+};
+
+// Ordinary pages that the GPU is given access to, so that other devices can be as well.
+struct SharedMemory : Memory {
+  SharedMemory(const Gpu& gpu, uint64_t size) : gpu(gpu), pages(size) {
+    const Driver& driver = gpu.enter();
+    host = pages.data();
+    driver.check(driver.registerHost(host, size, kHostFlags), "register shared memory");
+  }
+
+  ~SharedMemory() override {
+    gpu.release([this](const Driver& driver) { return driver.unregisterHost(host); });
+  }
+
+  const Gpu& gpu;
+  Pages pages;
+};
+
+}  // namespace
+
+std::unique_ptr<Memory> allocate(const Gpu& gpu, uint64_t bytes, Placement placement) {
+  std::unique_ptr<Memory> memory;
+  if (placement == Placement::kDevice) memory = std::make_unique<DeviceMemory>(gpu, bytes);
+  if (placement == Placement::kPinned) memory = std::make_unique<PinnedMemory>(gpu, bytes);
+  if (placement == Placement::kShared) memory = std::make_unique<SharedMemory>(gpu, bytes);
+  memory->bytes = bytes;
+  if (memory->host != nullptr) {
+    const Driver& driver = gpu.reenter();
+    driver.check(driver.addressOfHost(&memory->address, memory->host, 0), "map host memory");
+  }
+  return memory;
+}
+
+}  // namespace kernelpact::hip

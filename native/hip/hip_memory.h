@@ -1,0 +1,10 @@
+#pragma once
+
+#include "hip/gpu.h"
+
+namespace kernelpact::hip {
+
+// The GPU outlives the memory.
+std::unique_ptr<Memory> allocate(const Gpu& gpu, uint64_t bytes, Placement placement);
+
+}  // namespace kernelpact::hip
