@@ -35,6 +35,7 @@ export function translateForHost(preprocessed: string, start: number): Translati
       continue;
     }
     if (has(declaration, markers.shared)) translateShared(declaration);
+    translateNoinline(declaration);
     const maxThreads = takeBounds(declaration);
     if (has(declaration, markers.global)) {
       const kernel = translateKernel(declaration, scopes.flat(), token.text === '{');
@@ -81,6 +82,14 @@ function translateShared(declaration: readonly Token[]): void {
     if (!end) continue;
     name.replacement = `(&${name.text})`;
     end.replacement = `${end.text} = *reinterpret_cast<decltype(&${name.text})>(kernelpact::dynamicShared)`;
+  }
+}
+
+/** It cannot be a macro, since system headers use the word inside their attributes. */
+function translateNoinline(declaration: readonly Token[]): void {
+  for (const [index, token] of declaration.entries()) {
+    const isKeyword = token.text === '__noinline__' && !/^[(,:[]/.test(declaration[index - 1]?.text ?? '');
+    if (isKeyword) token.replacement = '__attribute__((noinline))';
   }
 }
 

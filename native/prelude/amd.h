@@ -25,5 +25,6 @@ KERNELPACT_INLINE void syncWave(unsigned long long /*mask*/ = 0) {
 
 }  // namespace kernelpact
 
-// A macro, since later ROCm releases have a function of this name.
+// Macros, since later ROCm releases have functions of these names.
+#define __activemask() __ballot(1)
 #define __syncwarp kernelpact::syncWave

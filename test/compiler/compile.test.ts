@@ -52,6 +52,11 @@ describeEachTarget('compiling', (target) => {
     ]);
   });
 
+  test('the whole dialect compiles without a warning', async () => {
+    const source = readFileSync(new URL('dialect.hip', import.meta.url), 'utf8');
+    expect((await compileBundle(source, { targets })).targets[0].warnings).toBe('');
+  });
+
   test('entries may be templates, in namespaces, or both', async () => {
     const source = `
       template <typename T, int N> __global__ void scale(T* x, T by) { x[N] *= by; }
