@@ -4,7 +4,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { defineContract, type Device, openDevice } from 'kernelpact';
+import { type Device, defineContract, openDevice } from 'kernelpact';
 
 /** Medians in milliseconds, each of a compile and a load. */
 export interface CompilerFigures {
@@ -70,5 +70,7 @@ export async function measure(): Promise<CompilerFigures> {
 }
 
 if (process.argv[1] === script) {
-  console.log(process.argv[2] === '--child' ? JSON.stringify(await timeRequests()) : await measure());
+  console.log(
+    process.argv[2] === '--child' ? JSON.stringify(await timeRequests()) : await measure(),
+  );
 }

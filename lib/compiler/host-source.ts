@@ -27,7 +27,7 @@ export function translateForHost(preprocessed: string, start: number): Translati
   const text = preprocessed.slice(start);
   const tokens = tokenize(text);
   const kernels: FoundKernel[] = [];
-  const scopes: string[][] = [];
+  const scopes: { namespaces: string[]; isC: boolean }[] = [];
   let declaration: Token[] = [];
   for (const token of tokens) {
     if (!/^[;{}]$/.test(token.text)) {
@@ -38,10 +38,17 @@ export function translateForHost(preprocessed: string, start: number): Translati
     translateNoinline(declaration);
     const maxThreads = takeBounds(declaration);
     if (has(declaration, markers.global)) {
-      const kernel = translateKernel(declaration, scopes.flat(), token.text === '{');
+      const namespaces = scopes.flatMap((scope) => scope.namespaces);
+      const kernel = translateKernel(declaration, namespaces, token.text === '{');
+      dropCLinkage(
+        declaration,
+        scopes.some(({ isC }) => isC),
+      );
       if (kernel) kernels.push({ ...kernel, maxThreads });
     }
-    if (token.text === '{') scopes.push(namespacesOpenedBy(declaration));
+    if (token.text === '{') {
+      scopes.push({ namespaces: namespacesOpenedBy(declaration), isC: has(declaration, '"C"') });
+    }
     if (token.text === '}') scopes.pop();
     declaration = [];
   }
@@ -88,7 +95,8 @@ function translateShared(declaration: readonly Token[]): void {
 /** It cannot be a macro, since system headers use the word inside their attributes. */
 function translateNoinline(declaration: readonly Token[]): void {
   for (const [index, token] of declaration.entries()) {
-    const isKeyword = token.text === '__noinline__' && !/^[(,:[]/.test(declaration[index - 1]?.text ?? '');
+    const isKeyword =
+      token.text === '__noinline__' && !/^[(,:[]/.test(declaration[index - 1]?.text ?? '');
     if (isKeyword) token.replacement = '__attribute__((noinline))';
   }
 }
@@ -127,6 +135,17 @@ function translateKernel(
   const lacksArguments = first === 'template' && !written.includes('<');
   if (isTemplate || lacksArguments) return { name };
   return { name, entry: [...namespaces, written].join('::') };
+}
+
+/** A kernel's entry point takes its plain name, so the kernel itself must be mangled. */
+function dropCLinkage(declaration: readonly Token[], isInCBlock: boolean): void {
+  const first = declaration[0] as Token;
+  if (has(declaration, '"C"')) {
+    replaceAll(declaration, '"C"', '"C++"');
+  } else if (isInCBlock) {
+    replaceAll(declaration, 'static', '');
+    first.replacement = `extern "C++" ${first.replacement ?? first.text}`;
+  }
 }
 
 /** The text between a kernel's return type and its parameters, attributes left out. */

@@ -39,7 +39,8 @@ const commonFlags = [
   '-U_FORTIFY_SOURCE',
   '-fcf-protection=none',
   '-fno-stack-protector',
-  '-Wno-pragmas',
+  // The translated source has such statements.
+  '-Wno-dangling-else',
   `-DKERNELPACT_MAX_FRAME_BYTES=${maxFrameBytes}`,
 ];
 // A GNU-unique symbol would stop the library from ever being unloaded.
@@ -144,7 +145,6 @@ async function build(
   const found = job.entries.length > 0 ? [] : discoveredEntries(kernels);
   const entries = [...job.entries, ...found];
   const unit = [
-    ...entries.filter(isIdentifier).map(renameKernel),
     text,
     entryCode(found),
     `asm(".pushsection ${hostSection}; .long ${hostImageVersion}, ${waveSize}; .popsection");\n`,
@@ -163,18 +163,9 @@ function discoveredEntries(kernels: readonly FoundKernel[]): string[] {
   return [...new Set(kernels.flatMap(({ entry }) => (entry ? canonicalEntry(entry) : [])))];
 }
 
-function isIdentifier(entry: string): boolean {
-  return /^\w+$/.test(entry);
-}
-
-/** The entry takes the kernel's plain name, so an `extern "C"` kernel must give it up. */
-function renameKernel(name: string): string {
-  return `#pragma redefine_extname ${name} kernelpact_kernel_${name}`;
-}
-
-/** Other entries are mangled just enough that their plain names can be read back. */
+/** An entry that is no plain name is mangled just enough that its parts can be read back. */
 function symbolOf(entry: string, index: number): string {
-  if (isIdentifier(entry)) return entry;
+  if (/^\w+$/.test(entry)) return entry;
   const parts = namePartsOf(entry).map((part) => part.length + part);
   return `_ZN${parts.join('')}Ev.entry.${index}`;
 }

@@ -2,10 +2,16 @@
 
 // On the host, a later <math.h> replaces these with its own.
 
+#if defined(KERNELPACT_NVIDIA)
+#define INFINITY (__builtin_bit_cast(float, 0x7f800000))
+#define NAN (__builtin_bit_cast(float, 0x7fc00000))
+#else
 #define INFINITY (__builtin_huge_valf())
-#define HUGE_VALF (__builtin_huge_valf())
-#define HUGE_VAL (__builtin_huge_val())
-#define NAN (__builtin_nanf("0"))
+#define NAN (__builtin_nanf(""))
+#endif
+
+#define HUGE_VALF INFINITY
+#define HUGE_VAL (static_cast<double>(INFINITY))
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518

@@ -14,6 +14,7 @@
 #include <cstdio>
 
 static_assert(INT_MAX == INT32_MAX && UINT64_MAX + 1 == 0 && 1 + FLT_EPSILON > 1);
+static_assert(-INFINITY < -FLT_MAX && HUGE_VAL > DBL_MAX);
 static_assert(sizeof(std::size_t) == 8 && sizeof(ptrdiff_t) == 8 && sizeof(uintptr_t) == 8);
 static_assert(sizeof(float3) == 12 && alignof(float4) == 16 && alignof(short2) == 4);
 static_assert(sizeof(half) == 2 && alignof(half2) == 4 && sizeof(__hip_bfloat162) == 4);
@@ -74,7 +75,7 @@ __device__ void narrowFloats(Narrow* one, Pair* two) {
   one[3] = __low2float(two[0]) * static_cast<float>(a);
 }
 
-__global__ void narrow(__half* halves, __hip_bfloat16* bfloats, float2* wide) {
+extern "C" __global__ void narrow(__half* halves, __hip_bfloat16* bfloats, float2* wide) {
   narrowFloats(halves, reinterpret_cast<__half2*>(halves));
   narrowFloats(bfloats, reinterpret_cast<__hip_bfloat162*>(bfloats));
   wide[0] = __half22float2(__floats2half2_rn(1, __half_as_ushort(__int2half_rn(3))));
@@ -91,6 +92,7 @@ __device__ Real library(Real x, int whole) {
   return min(x, x) + max(whole, 1) + abs(whole) + isfinite(x) + signbit(x) + pow(x, 2);
 }
 
+extern "C" {
 __global__ void math(float* floats, double* doubles, int whole) {
   float x = library(floats[0], whole);
   doubles[0] = library(doubles[0], whole);
@@ -99,4 +101,5 @@ __global__ void math(float* floats, double* doubles, int whole) {
   x = __fmul_rn(x, x) + __fadd_rn(x, x) + __fmaf_rn(x, x, x) + __frcp_rn(x) + normcdff(x);
   x += __float_as_int(x) + __byte_perm(whole, 1, 2) + __ffsll(1LL << whole) + __clzll(whole);
   floats[2] = x + __mulhi(whole, whole) + __umul64hi(whole, whole) + erff(x) + sinpif(x);
+}
 }

@@ -159,7 +159,8 @@ test('indices stay right in a grid of more than 2^31 threads', async () => {
 test("unloading a module unmaps its code and its threads' stacks", async () => {
   const mappedMegabytes = () =>
     Number(readFileSync('/proc/self/status', 'utf8').match(/VmSize:\s+(\d+)/)[1]) / 1024;
-  const waits = 'inline __global__ void waits(unsigned* out) { __shared__ unsigned s; s = 1; __syncthreads(); *out = s; }';
+  const waits =
+    'inline __global__ void waits(unsigned* out) { __shared__ unsigned s; s = 1; __syncthreads(); *out = s; }';
   await using device = await openDevice('host');
   using out = device.alloc('u32', 1);
   const cycle = async () => {
@@ -170,7 +171,9 @@ test("unloading a module unmaps its code and its threads' stacks", async () => {
   await cycle();
   const before = mappedMegabytes();
   for (let round = 0; round < 30; round++) await cycle();
-  await expect.poll(() => readFileSync('/proc/self/maps', 'utf8')).not.toContain('kernelpact-module');
+  await expect
+    .poll(() => readFileSync('/proc/self/maps', 'utf8'))
+    .not.toContain('kernelpact-module');
   // Each round that leaked would add 260.
   expect(mappedMegabytes() - before).toBeLessThan(2000);
 });

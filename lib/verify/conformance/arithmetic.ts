@@ -29,7 +29,10 @@ export const arithmeticCases: readonly ConformanceCase[] = [
     name: 'every f16 and bf16 widens exactly',
     async run(fixture) {
       const all = Uint16Array.from({ length: 65536 }, (_, bits) => bits);
-      const expected = [...all].flatMap((bits) => [decodeFloat('f16', bits), decodeFloat('bf16', bits)]);
+      const expected = [...all].flatMap((bits) => [
+        decodeFloat('f16', bits),
+        decodeFloat('bf16', bits),
+      ]);
       deepStrictEqual(await outputOf(fixture, 'widen', all), expected);
     },
   },
@@ -40,8 +43,14 @@ export const arithmeticCases: readonly ConformanceCase[] = [
       const halves = await outputOf(fixture, 'toHalf', input);
       const bfloats = await outputOf(fixture, 'toBfloat', input);
       // Compared as numbers, since the bits of a NaN are the device's choice.
-      deepStrictEqual(halves.map((bits) => decodeFloat('f16', bits)), Array.from(input, half));
-      deepStrictEqual(bfloats.map((bits) => decodeFloat('bf16', bits)), Array.from(input, bfloat));
+      deepStrictEqual(
+        halves.map((bits) => decodeFloat('f16', bits)),
+        Array.from(input, half),
+      );
+      deepStrictEqual(
+        bfloats.map((bits) => decodeFloat('bf16', bits)),
+        Array.from(input, bfloat),
+      );
     },
   },
   {
@@ -72,7 +81,10 @@ export const arithmeticCases: readonly ConformanceCase[] = [
       for (const [index, actual] of (await outputOf(fixture, 'mathLibrary', input)).entries()) {
         const wanted = expected[index] as number;
         const isClose = Math.abs(actual - wanted) <= 2e-6 * Math.max(1, Math.abs(wanted));
-        ok(isClose, `function ${index % 18} of ${input[Math.floor(index / 18)]}: ${actual}, not ${wanted}`);
+        ok(
+          isClose,
+          `function ${index % 18} of ${input[Math.floor(index / 18)]}: ${actual}, not ${wanted}`,
+        );
       }
     },
   },
@@ -122,7 +134,9 @@ export const arithmeticCases: readonly ConformanceCase[] = [
       using x = await fixture.device.upload(bits, { type: 'f16' });
       using y = await fixture.device.upload(input);
       kernel.launch({ x, y, a: -3, out: y, n: 299 });
-      const expected = input.map((value, index) => (index % 2 === 0 ? -3 * half(value) : value / 4));
+      const expected = input.map((value, index) =>
+        index % 2 === 0 ? -3 * half(value) : value / 4,
+      );
       deepStrictEqual(await y.read(), expected.with(299, input[299] as number));
     },
   },

@@ -1,5 +1,7 @@
+import { arithmeticCases } from './arithmetic.js';
 import { bufferCases } from './buffers.js';
 import type { ConformanceCase } from './case.js';
+import { languageCases } from './language.js';
 import { launchCases } from './launches.js';
 import { orderCases } from './order.js';
 import { sequenceCases } from './sequences.js';
@@ -9,4 +11,6 @@ export const conformanceCases: readonly ConformanceCase[] = [
   ...launchCases,
   ...orderCases,
   ...sequenceCases,
+  ...languageCases,
+  ...arithmeticCases,
 ];

@@ -4,7 +4,8 @@ import type { ConformanceCase } from './case.js';
 import { languageKernels, outputOf, reals, shapes, words } from './language-kernels.js';
 
 const range = (count: number): number[] => Array.from({ length: count }, (_, index) => index);
-const sum = (values: readonly number[]): number => values.reduce((total, value) => total + value, 0);
+const sum = (values: readonly number[]): number =>
+  values.reduce((total, value) => total + value, 0);
 const count = (values: readonly number[], test: (value: number) => unknown): number =>
   values.filter(test).length;
 
@@ -29,7 +30,8 @@ export const languageCases: readonly ConformanceCase[] = [
     async run(fixture) {
       const { grid, block, inputs } = shapes.indices;
       const numbers = [...grid.toReversed(), ...block.toReversed()].reduce(
-        (prefixes, extent) => prefixes.flatMap((prefix) => range(extent).map((digit) => prefix * 10 + digit)),
+        (prefixes, extent) =>
+          prefixes.flatMap((prefix) => range(extent).map((digit) => prefix * 10 + digit)),
         grid.slice(2),
       );
       deepStrictEqual(await outputOf(fixture, 'indices', words(inputs)), numbers);
@@ -39,7 +41,9 @@ export const languageCases: readonly ConformanceCase[] = [
     name: 'static shared memory carries a tile across a barrier',
     async run(fixture) {
       const input = words(48 * 32);
-      const expected = range(48).flatMap((column) => range(32).map((row) => input[row * 48 + column]));
+      const expected = range(48).flatMap((column) =>
+        range(32).map((row) => input[row * 48 + column]),
+      );
       deepStrictEqual(await outputOf(fixture, 'transpose', input), expected);
     },
   },
@@ -47,7 +51,11 @@ export const languageCases: readonly ConformanceCase[] = [
     name: 'dynamic shared memory and barriers in a loop scan 1024 threads',
     async run(fixture) {
       const input = words(shapes.prefixSums.inputs);
-      const expected = perThread(input, [1024], (block, place) => sum(block.slice(1, place + 1)) >>> 0);
+      const expected = perThread(
+        input,
+        [1024],
+        (block, place) => sum(block.slice(1, place + 1)) >>> 0,
+      );
       deepStrictEqual(await outputOf(fixture, 'prefixSums', input), expected);
     },
   },
