@@ -10,5 +10,8 @@ if (modifiedAt('node_modules/.package-lock.json') < modifiedAt('package-lock.jso
   run('npm', ['ci', '--ignore-scripts', '--include=dev']);
 }
 run(process.execPath, ['scripts/build-native.js']);
-run(process.execPath, ['node_modules/typescript/bin/tsc']);
+// Folders such as examples and bench are compiled after the package, when they are named.
+for (const project of ['.', ...process.argv.slice(2)]) {
+  run(process.execPath, ['node_modules/typescript/bin/tsc', '--project', project]);
+}
 chmodSync(join(root, 'dist/cli/main.js'), 0o755);

@@ -1,5 +1,3 @@
-import { randomUUID } from 'node:crypto';
-import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import { type Command, Option } from 'commander';
 import { bundledRocm } from '../binding/libraries.js';
@@ -7,8 +5,9 @@ import type { CacheOutcome } from '../compiler/cache-stats.js';
 import type { CompiledBundle } from '../compiler/compile.js';
 import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/options.js';
 import { readContract } from '../contract/file.js';
-import { KernelpactError } from '../errors.js';
 import { decodeText, readSmallFile } from '../files.js';
+import { collect } from './flags.js';
+import { checkKeepsInputs, replaceFile } from './output-files.js';
 
 interface CompileFlags {
   target: string[];
@@ -31,7 +30,6 @@ const origins: Readonly<Record<CacheOutcome, string>> = {
   disk: 'from the cache',
 };
 
-const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 const collectList = (value: string, earlier: string[] = []): string[] => [
   ...earlier,
   ...value.split(',').map((item) => item.trim()),
@@ -88,34 +86,6 @@ async function optionsOf(file: string, flags: CompileFlags): Promise<BuildOption
     cache: flags.cache,
     timeout: flags.timeout === undefined ? undefined : 1000 * Number(flags.timeout),
   };
-}
-
-async function checkKeepsInputs(output: string, inputs: readonly string[]): Promise<void> {
-  const resolve = (path: string) => realpath(path).catch(() => undefined);
-  const [existing, ...others] = await Promise.all([output, ...inputs].map(resolve));
-  if (existing && others.includes(existing)) {
-    throw new KernelpactError(
-      'invalid-argument',
-      `The output would overwrite the input ${output}.`,
-    );
-  }
-}
-
-/** A failure leaves the old file, never half of the new one. */
-async function replaceFile(output: string, bytes: Uint8Array): Promise<void> {
-  const path = await realpath(output).catch(() => output);
-  const draft = `${path}.${randomUUID()}`;
-  try {
-    const existing = await stat(path).catch(() => undefined);
-    // Such as /dev/null, which must not be replaced.
-    if (existing && !existing.isFile()) return await writeFile(path, bytes);
-    await writeFile(draft, bytes);
-    await rename(draft, path);
-  } catch (cause) {
-    await rm(draft, { force: true }).catch(() => {});
-    const reason = (cause as Error).message.replace(draft, path);
-    throw new KernelpactError('invalid-argument', `Cannot write ${output}: ${reason}`, { cause });
-  }
 }
 
 function report({ bytes, targets }: CompiledBundle, { output, json }: CompileFlags): void {

@@ -4,6 +4,7 @@ import { KernelpactError } from '../errors.js';
 import { addCompileCommand } from './compile.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
+import { addRunCommand } from './run.js';
 import { addSimCommand } from './sim.js';
 
 const program = new Command('kernelpact')
@@ -13,6 +14,7 @@ const program = new Command('kernelpact')
 
 addInspectCommand(program);
 addCompileCommand(program);
+addRunCommand(program);
 addSimCommand(program);
 
 try {

@@ -1,0 +1,84 @@
+// Arrays in .npy or raw files.
+import { constants } from 'node:buffer';
+import { type FileHandle, open } from 'node:fs/promises';
+import {
+  arrayClasses,
+  type ElementType,
+  sizeOf,
+  type TypedArray,
+} from '../contract/element-types.js';
+import { unreadableFile } from '../files.js';
+import { formatNpyHeader, normalizeNpyData, npyMagic, parseNpyHeader } from './npy.js';
+import { replaceFile } from './output-files.js';
+
+export interface ShapedArray {
+  readonly data: TypedArray;
+  readonly shape: readonly number[];
+}
+
+/** Node reads and writes less than 2 GiB in one call. */
+const pieceBytes = 2 ** 28;
+const maxHeaderBytes = 2 ** 16 + 12;
+
+async function readBytes(file: FileHandle, position: number, length: number): Promise<Uint8Array> {
+  if (length > constants.MAX_LENGTH) throw new Error('it is larger than one array can hold');
+  const bytes = new Uint8Array(length);
+  for (let done = 0; done < length; ) {
+    const piece = bytes.subarray(done, done + pieceBytes);
+    const { bytesRead } = await file.read(piece, 0, piece.length, position + done);
+    if (bytesRead === 0) throw new Error('it shrank while it was read');
+    done += bytesRead;
+  }
+  return bytes;
+}
+
+async function readArray(file: FileHandle, path: string, type: ElementType): Promise<ShapedArray> {
+  const stats = await file.stat();
+  if (!stats.isFile()) throw new Error('it is not a regular file');
+  const size = sizeOf(type);
+  const typed = (bytes: Uint8Array) => new arrayClasses[type](bytes.buffer as ArrayBuffer);
+  const start = Buffer.from(await readBytes(file, 0, Math.min(stats.size, maxHeaderBytes)));
+
+  if (start.subarray(0, npyMagic.length).equals(npyMagic)) {
+    const header = parseNpyHeader(start, type);
+    const bytes = header.shape.reduce((product, extent) => product * extent, size);
+    const present = stats.size - header.dataOffset;
+    if (present !== bytes) throw new Error(`its shape takes ${bytes} bytes, and it has ${present}`);
+    const data = await readBytes(file, header.dataOffset, bytes);
+    return { data: typed(normalizeNpyData(data, header, size)), shape: header.shape };
+  }
+
+  if (start.toString('latin1', 0, 64).startsWith('version https://git-lfs')) {
+    throw new Error('it is a Git LFS pointer, not the file itself');
+  }
+  // Any bytes would pass as raw data, so a name that promises something else is believed.
+  if (/\.(npy|npz|csv|tsv|txt|json|pt|safetensors)$/i.test(path)) {
+    throw new Error('it is no .npy file; raw data needs another ending, such as .bin');
+  }
+  if (stats.size % size !== 0)
+    throw new Error(`its ${stats.size} bytes are no whole number of ${type}`);
+  return { data: typed(await readBytes(file, 0, stats.size)), shape: [stats.size / size] };
+}
+
+/** Tells the two kinds apart by content. Raw data is little-endian. */
+export async function readArrayFile(path: string, type: ElementType): Promise<ShapedArray> {
+  let file: FileHandle | undefined;
+  try {
+    file = await open(path);
+    return await readArray(file, path, type);
+  } catch (cause) {
+    throw unreadableFile(path, cause);
+  } finally {
+    await file?.close();
+  }
+}
+
+/** Writes .npy if the name ends so, and raw data otherwise. */
+export function writeArrayFile(path: string, type: ElementType, array: ShapedArray): Promise<void> {
+  const { buffer, byteOffset, byteLength } = array.data;
+  const pieces: Uint8Array[] = /\.npy$/i.test(path) ? [formatNpyHeader(type, array.shape)] : [];
+  for (let done = 0; done < byteLength; done += pieceBytes) {
+    pieces.push(new Uint8Array(buffer, byteOffset + done, Math.min(pieceBytes, byteLength - done)));
+  }
+  return replaceFile(path, pieces);
+}

@@ -1,0 +1,100 @@
+import { modelOf } from '../contract/define.js';
+import { evaluate } from '../contract/evaluate.js';
+import { readContract } from '../contract/file.js';
+import type { ContractModel } from '../contract/model.js';
+import { integersOf, nestArgs } from '../contract/paths.js';
+import { ContractError } from '../errors.js';
+import type { DeviceBuffer } from '../runtime/buffer.js';
+import { type Device, openDevice } from '../runtime/device.js';
+import { describeDevice } from '../runtime/device-info.js';
+import { writeArrayFile } from './array-files.js';
+import { assignments } from './flags.js';
+import { readKernelFile } from './kernel-file.js';
+import { bufferNamed, type LaunchValues, readLaunchValues } from './launch-values.js';
+import { checkKeepsInputs } from './output-files.js';
+
+export interface RunFlags {
+  contract: string;
+  arg?: string[];
+  out?: string[];
+  device: string;
+  json?: boolean;
+}
+
+/** Uploads the given arrays, and makes zeroed buffers for the outputs that were not given. */
+async function createBuffers(
+  device: Device,
+  model: ContractModel,
+  values: LaunchValues,
+  outputs: ReadonlyMap<string, string>,
+): Promise<Map<string, DeviceBuffer>> {
+  const integers = integersOf(model, values.scalars);
+  const buffers = new Map<string, DeviceBuffer>();
+  for (const { path, type, access, optional, length } of model.buffers) {
+    const given = values.arrays.get(path);
+    if (given) {
+      buffers.set(path, await device.upload(given.data, { type }));
+    } else if (outputs.has(path) || (access === 'write' && !optional)) {
+      // Where there is no length, the launch check says why.
+      const elements = evaluate(length.term, integers);
+      const isSound = typeof elements === 'bigint' && elements >= 0n;
+      buffers.set(path, device.alloc(type, isSound ? Number(elements) : 0));
+    }
+  }
+  return buffers;
+}
+
+async function launchOnce(file: string, flags: RunFlags): Promise<void> {
+  const contract = await readContract(flags.contract);
+  const model = modelOf(contract);
+  const kernelFile = await readKernelFile(file);
+  const values = await readLaunchValues(model, flags.arg);
+  const outputs = assignments('--out', flags.out);
+  for (const [path, output] of outputs) {
+    bufferNamed(model, '--out', path);
+    await checkKeepsInputs(output, [file, flags.contract]);
+  }
+
+  await using device = await openDevice(flags.device);
+  const kernel = await ('artifact' in kernelFile
+    ? device.load(kernelFile.artifact, contract)
+    : device.compile(kernelFile.source, contract, kernelFile.options));
+  const buffers = await createBuffers(device, model, values, outputs);
+  const args = nestArgs(model, new Map<string, unknown>([...values.scalars, ...buffers]));
+  await device.synchronize();
+  const start = device.stream.record();
+  kernel.launch(args);
+  const milliseconds = await device.stream.record().elapsedSince(start);
+  await device.synchronize();
+
+  for (const [path, output] of outputs) {
+    const buffer = buffers.get(path) as DeviceBuffer;
+    const shape = values.arrays.get(path)?.shape ?? [buffer.length];
+    await writeArrayFile(output, buffer.type, { data: await buffer.read(), shape });
+  }
+  if (flags.json) {
+    const report = {
+      ok: true,
+      device: device.info,
+      milliseconds,
+      outputs: Object.fromEntries(outputs),
+    };
+    console.log(JSON.stringify(report, undefined, 2));
+    return;
+  }
+  console.log(
+    `${model.entry} ran in ${milliseconds.toFixed(3)} ms on ${describeDevice(device.info)}.`,
+  );
+  for (const [path, output] of outputs) console.log(`Wrote ${path} to ${output}.`);
+}
+
+export async function runLaunch(file: string, flags: RunFlags): Promise<void> {
+  try {
+    await launchOnce(file, flags);
+  } catch (error) {
+    if (flags.json && error instanceof ContractError) {
+      console.log(JSON.stringify({ ok: false, violations: error.violations }, undefined, 2));
+    }
+    throw error;
+  }
+}
