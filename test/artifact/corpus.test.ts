@@ -4,12 +4,19 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
+import { lacksRocm } from '../support/simulator.js';
 import { check } from './support/check.js';
 import { draft, fillMarks } from './support/cli.js';
+import { loadAll } from './support/load.js';
 import { folder, lacksLlvm, referenceKernels, summary } from './support/toolchain.js';
 
 const corpus = process.env.KERNELPACT_CORPUS;
 const rocrand = `/usr/lib/${process.arch === 'x64' ? 'x86_64' : 'aarch64'}-linux-gnu/librocrand.so.1.1`;
+const tensile = 'TensileLibrary_DD_DD_UA_Type_DD_Contraction_l_Alik_Bljk_Cijk_Dijk_gfx1151.co';
+const triton =
+  'aiter/aiter/ops/triton/configs/mla/aot/mla_n16x4_prefetch_k_paged_64_bf16_MI300X/_fwd_grouped_kernel_stage1_n16x2_prefetch_k_paged_64.hsaco';
+const sourceKernels =
+  'hipBLASLt/tensilelite/HostLibraryTests/library/Kernels.so-000-gfx942-xnack-.hsaco';
 
 /** Compares every image of a bundle with what LLVM's own tools take out of it. */
 function expectBundleMatches(path, images) {
@@ -65,12 +72,7 @@ describe.skipIf(lacksLlvm || !corpus)('public files', () => {
   const loadDraft = (path, target, ...args) => check(path, fillMarks(draft(path, ...args)), target);
 
   test.each([
-    [
-      'TensileLibrary_DD_DD_UA_Type_DD_Contraction_l_Alik_Bljk_Cijk_Dijk_gfx1151.co',
-      'compressed-bundle',
-      'gfx1151',
-      4,
-    ],
+    [tensile, 'compressed-bundle', 'gfx1151', 4],
     ['hipblasltTransform.hsaco', 'bundle', 'gfx908', 96],
   ])('%s', async (name, format, target, kernels) => {
     const artifact = await readArtifact(hipblaslt(name));
@@ -124,9 +126,7 @@ describe.skipIf(lacksLlvm || !corpus)('public files', () => {
   });
 
   test('Triton, whose shared memory is stated only beside it', async () => {
-    const path = inCorpus(
-      'aiter/aiter/ops/triton/configs/mla/aot/mla_n16x4_prefetch_k_paged_64_bf16_MI300X/_fwd_grouped_kernel_stage1_n16x2_prefetch_k_paged_64.hsaco',
-    );
+    const path = inCorpus(triton);
     const [{ args, sharedBytes }] = (await readBare(path)).kernels;
     expect(args.map(({ name }) => name)).toEqual(Array(21).fill(undefined));
     expect(sharedBytes).toBe(0);
@@ -139,9 +139,7 @@ describe.skipIf(lacksLlvm || !corpus)('public files', () => {
   });
 
   test("hipBLASLt's source kernels", async () => {
-    const path = inCorpus(
-      'hipBLASLt/tensilelite/HostLibraryTests/library/Kernels.so-000-gfx942-xnack-.hsaco',
-    );
+    const path = inCorpus(sourceKernels);
     expect(await readBare(path)).toMatchObject({
       target: 'gfx942:xnack-',
       kernels: { length: 154 },
@@ -152,6 +150,19 @@ describe.skipIf(lacksLlvm || !corpus)('public files', () => {
     const { kernels, unloadable } = await readBare(relu('kernels_gfx942.hsaco'));
     expect(kernels).toMatchObject([{ name: 'ReLUForward', args: { length: 3 + 13 } }]);
     expect(unloadable).toMatch(/not linked/);
+  });
+
+  test.skipIf(lacksRocm).each([
+    ['gfx942', 'aiter/hsa/gfx942/topksoftmax/topksoftmax_4x128x4.co'],
+    ['gfx942', triton],
+    ['gfx942', sourceKernels],
+    ['gfx1151', `libhipblaslt1/hipblaslt/library/${tensile}`],
+    ['gfx1151', 'libhipblaslt1/hipblaslt/library/extop_gfx1151.co'],
+  ])('a draft loads into HIP on %s: %s', async (target, name) => {
+    const path = inCorpus(name);
+    const [{ kernels }] = (await readArtifact(path)).images;
+    const contract = fillMarks(draft(path, '--kernel', kernels.at(-1).name));
+    expect(await loadAll([{ path, contract }], target)).toMatchObject([{ code: 'loaded' }]);
   });
 
   test('version 2 and a malformed note are refused with their reasons', async () => {

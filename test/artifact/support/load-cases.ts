@@ -4,7 +4,7 @@ import { saxpy } from './check.js';
 import { assemble, compile, pointer, value } from './toolchain.js';
 
 const [a, x, y, n] = saxpy.args;
-const buffer = (name, access = 'readwrite', more = {}) => ({
+export const buffer = (name, access = 'readwrite', more = {}) => ({
   name,
   type: 'i32',
   access,
@@ -12,7 +12,13 @@ const buffer = (name, access = 'readwrite', more = {}) => ({
   ...more,
 });
 const scalar = (name, type = 'u32', more = {}) => ({ name, type, ...more });
-const contract = (entry, args, more = {}) => ({ entry, args, block: [64], grid: [1], ...more });
+export const contract = (entry, args, more = {}) => ({
+  entry,
+  args,
+  block: [64],
+  grid: [1],
+  ...more,
+});
 const withArgs = (...args) => ({ ...saxpy, args });
 
 const plain = () => compile();

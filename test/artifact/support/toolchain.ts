@@ -60,7 +60,7 @@ export function embed(content, ...flags) {
 
 /** Kernels as vendors write them in assembly: a note for each, and no target string. */
 export function assemble(kernels, ...flags) {
-  const sources = kernels.map(({ name, sharedInDescriptor = 0, ...fields }) => {
+  const sources = kernels.map(({ name, code = '', sharedInDescriptor = 0, ...fields }) => {
     const metadata = {
       'amdhsa.version': [1, 1],
       'amdhsa.kernels': [
@@ -86,7 +86,8 @@ export function assemble(kernels, ...flags) {
       .protected ${name}
       .p2align 8
       .type ${name},@function
-      ${name}: s_endpgm
+      ${name}: ${code}
+      s_endpgm
       .rodata
       .p2align 6
       .amdhsa_kernel ${name}
