@@ -23,7 +23,8 @@ export const limits = {
   /** Images, kernels, arguments and globals in one file. */
   records: 2 ** 23,
   bundleEntries: 65_536,
-  kernargBytes: MiB,
+  /** Well inside the chunks that HIP hands out for arguments. */
+  kernargBytes: 65_536,
   /** Of one kernel. */
   arguments: 8192,
   nameBytes: 65_536,

@@ -205,6 +205,12 @@ describe.skipIf(lacksLlvm)('damaged code objects', () => {
     ],
   ])('%s', (_, make, cause) => expectRefusal(make(), cause));
 
+  test('arguments with an impossible alignment or size', async () => {
+    await expectRefusal(assemble([{ name: 'k', kernarg_segment_align: 24 }]), /aligned to 24/);
+    const huge = assemble([{ name: 'k', kernarg_segment_size: 65537 }]);
+    await expectRefusal(huge, /arguments is 65537; the limit is 65536/, 'limit-exceeded');
+  });
+
   test('variables larger than the limit', () => {
     const lastLoadSegment = firstLoadSegment + 3 * 56;
     return expectRefusal(change(lastLoadSegment + 40, 2 ** 40, 8), /in memory/, 'limit-exceeded');

@@ -114,6 +114,10 @@ function readKernel(value: unknown): KernelMetadata {
   const kernargBytes = map.count('.kernarg_segment_size');
   checkLimit("The size of a kernel's arguments", kernargBytes, limits.kernargBytes);
   checkLimit("The number of a kernel's arguments", map.list('.args').length, limits.arguments);
+  const alignment = map.optionalCount('.kernarg_segment_align') || 1;
+  if (alignment > 4096 || !Number.isInteger(Math.log2(alignment))) {
+    throw malformed(`Kernel ${name} wants its arguments aligned to ${alignment} bytes.`);
+  }
   const scalarSpills = map.optionalCount('.sgpr_spill_count');
   // The compiler always counts spills; vendors' assembly never does.
   const assembled = scalarSpills === undefined;
