@@ -1,0 +1,187 @@
+import type { FileHandle } from 'node:fs/promises';
+import { checkOptions, checkText, invalidArgument } from '../../arguments.js';
+import { arrayClasses, type ElementType, sizeOf } from '../../contract/element-types.js';
+import { KernelpactError } from '../../errors.js';
+import { type DeviceBuffer, regionIn } from '../../runtime/buffer.js';
+import type { StreamOptions } from '../../runtime/stream.js';
+import { checkWait, waitFor } from '../../waiting.js';
+import { type Catalogue, readCatalogue } from './catalogue.js';
+import { convert, isWeightFloat, type WeightFloat, type Workspace } from './convert.js';
+import { badFile } from './faults.js';
+import { readFully, type StoredTensor, type TensorType, withFile } from './safetensors.js';
+
+export interface TensorInfo {
+  readonly type: TensorType;
+  readonly shape: readonly number[];
+  /** The tensor whose bytes it shares, if the files hold none of its own. */
+  readonly tiedTo?: string;
+}
+
+export interface ReadTensorOptions extends StreamOptions {
+  signal?: AbortSignal;
+  /** In bytes of the file, for this tensor. */
+  onProgress?: (progress: { readonly bytes: number; readonly totalBytes: number }) => void;
+}
+
+const areaBytes = 4 * 2 ** 20;
+/** Enough for one piece to be read while another is converted and a third is written. */
+const workspaceCount = 3;
+
+/** The staging that all reads of one model share, however many run at once. */
+class Workspaces {
+  readonly #idle: Workspace[] = [];
+  readonly #waiting = new Set<() => void>();
+  #inUse = 0;
+
+  async use(signal: AbortSignal | undefined, work: (space: Workspace) => Promise<void>) {
+    await waitFor<void>('staging for weights', { signal }, (resolve) => {
+      this.#waiting.add(resolve);
+      this.#admit();
+      return () => this.#waiting.delete(resolve);
+    });
+    try {
+      const space = this.#idle.pop() ?? {
+        input: new ArrayBuffer(areaBytes),
+        spare: new ArrayBuffer(areaBytes),
+      };
+      await work(space);
+      // Not after a failure, since an aborted write goes on reading its array.
+      this.#idle.push(space);
+    } finally {
+      this.#inUse--;
+      this.#admit();
+    }
+  }
+
+  #admit(): void {
+    for (const resolve of this.#waiting) {
+      if (this.#inUse === workspaceCount) return;
+      this.#inUse++;
+      this.#waiting.delete(resolve);
+      resolve();
+    }
+  }
+}
+
+/** A model's tensors. It keeps no file open, so there is nothing to dispose. */
+export class Weights {
+  /** In the order of their names. */
+  readonly tensors: ReadonlyMap<string, TensorInfo>;
+  readonly #path: string;
+  readonly #catalogue: Catalogue;
+  readonly #workspaces = new Workspaces();
+
+  /** @internal */
+  constructor(path: string, catalogue: Catalogue) {
+    this.#path = path;
+    this.#catalogue = catalogue;
+    const infoOf = (name: string): [string, TensorInfo] => {
+      const { type, shape, name: storedAs } = this.#find(name);
+      return [name, { type, shape, ...(storedAs !== name && { tiedTo: storedAs }) }];
+    };
+    this.tensors = new Map([...catalogue.keys()].sort().map(infoOf));
+  }
+
+  /**
+   * Fills a buffer that has exactly the tensor's elements, converting among f32, f16 and bf16.
+   * If it rejects after its checks, part of the buffer may have been written.
+   */
+  async readInto(
+    name: string,
+    buffer: DeviceBuffer,
+    options: ReadTensorOptions = {},
+  ): Promise<void> {
+    const { signal, onProgress } = checkOptions(options, ['stream', 'signal', 'onProgress']);
+    const tensor = this.#find(checkText('name', name));
+    checkFit(tensor, buffer);
+    checkWait(`tensor "${name}"`, { signal });
+    if (onProgress !== undefined && typeof onProgress !== 'function') {
+      throw invalidArgument('onProgress', 'a function', onProgress);
+    }
+
+    const elementBytes = sizeOf(tensor.type as ElementType);
+    const pieceLength = areaBytes / Math.max(elementBytes, 4);
+    let next = 0;
+    let bytes = 0;
+    const copyPieces = async (): Promise<void> => {
+      try {
+        while (next < tensor.length) {
+          const piece = { start: next, length: Math.min(pieceLength, tensor.length - next) };
+          next += piece.length;
+          await this.#workspaces.use(signal, (space) =>
+            copyPiece(tensor, piece, space, buffer, options),
+          );
+          bytes += piece.length * elementBytes;
+          onProgress?.({ bytes, totalBytes: tensor.bytes });
+        }
+      } finally {
+        next = tensor.length;
+      }
+    };
+    const copiers = Array.from({ length: workspaceCount }, copyPieces);
+    // None may still be writing when the caller hears of a failure.
+    await Promise.allSettled(copiers);
+    await Promise.all(copiers);
+  }
+
+  #find(name: string): StoredTensor {
+    const tensor = this.#catalogue.get(name);
+    if (tensor) return tensor;
+    const alike = [...this.#catalogue.keys()].find(
+      (other) => other.endsWith(`.${name}`) || name.endsWith(`.${other}`),
+    );
+    throw new KernelpactError('invalid-argument', `${this.#path} has no tensor "${name}"`, {
+      remedy: alike && `It has "${alike}".`,
+    });
+  }
+}
+
+function checkFit({ name, type, shape, length }: StoredTensor, buffer: DeviceBuffer): void {
+  regionIn('buffer', buffer).check();
+  if (type !== buffer.type && !(isWeightFloat(type) && isWeightFloat(buffer.type))) {
+    const message = `Cannot read "${name}" as ${buffer.type}: it is ${type}, and only f32, f16 and bf16 convert`;
+    throw new KernelpactError('unsupported', message);
+  }
+  if (length !== buffer.length) {
+    const message = `"${name}" is [${shape.join(', ')}], which is ${length} elements, but the buffer has ${buffer.length}`;
+    throw new KernelpactError('invalid-argument', message);
+  }
+}
+
+async function checkUnchanged(handle: FileHandle, { file }: StoredTensor): Promise<void> {
+  const { size, mtimeMs } = await handle.stat();
+  if (size === file.stats.size && mtimeMs === file.stats.mtimeMs) return;
+  throw badFile(file.path, 'the file has changed since it was opened', 'Open the weights again.');
+}
+
+async function copyPiece(
+  tensor: StoredTensor,
+  { start, length }: { start: number; length: number },
+  space: Workspace,
+  buffer: DeviceBuffer,
+  { stream, signal }: ReadTensorOptions,
+): Promise<void> {
+  const { path } = tensor.file;
+  const elementBytes = sizeOf(tensor.type as ElementType);
+  await withFile(path, async (handle) => {
+    const into = new Uint8Array(space.input, 0, length * elementBytes);
+    await checkUnchanged(handle, tensor);
+    await readFully(handle, path, into, tensor.start + start * elementBytes);
+  });
+
+  const result =
+    tensor.type === buffer.type
+      ? { area: space.input }
+      : convert(tensor.type as WeightFloat, buffer.type as WeightFloat, length, space);
+  if ('tooLarge' in result) {
+    const message = `Element ${start + result.index} of "${tensor.name}" is ${result.tooLarge}, which is too large for ${buffer.type}`;
+    throw new KernelpactError('limit-exceeded', message, { remedy: `Load it as ${tensor.type}.` });
+  }
+  const data = new arrayClasses[buffer.type](result.area, 0, length);
+  await buffer.view(start, length).write(data, { stream, signal });
+}
+
+/** Opens a model's folder or one safetensors file, and checks every shard's header. */
+export async function openWeights(path: string): Promise<Weights> {
+  return new Weights(path, await readCatalogue(checkText('path', path)));
+}
