@@ -1,0 +1,53 @@
+// What kernelpact adds on the JavaScript thread, whatever the device.
+import { getHeapSpaceStatistics } from 'node:v8';
+import { openDevice } from 'kernelpact';
+import { partsOf } from '../dist/runtime/kernel.js';
+import { atMost, type Row, timeRatio } from './support/rows.js';
+import { launchesPerBatch, prepareSaxpy } from './support/saxpy.js';
+import { compete, median, microsecondsEach } from './support/timing.js';
+
+function youngBytes(): number {
+  const spaces = getHeapSpaceStatistics();
+  return spaces.find(({ space_name }) => space_name === 'new_space')?.space_used_size ?? Number.NaN;
+}
+
+/** Less what reading the heap's size allocates itself. */
+function bytesEach(repeats: number, work: () => void): number {
+  const [first, second] = [youngBytes(), youngBytes()];
+  for (let repeat = 0; repeat < repeats; repeat++) work();
+  return (youngBytes() - second - (second - first)) / repeats;
+}
+
+export async function measure(): Promise<Row[]> {
+  await using device = await openDevice('auto');
+  const { kernel, args } = await prepareSaxpy(device);
+  const { launcher } = partsOf(kernel);
+  const record = (operations: number) => async () => {
+    using sequence = device.createSequence();
+    const began = performance.now();
+    for (let count = 0; count < operations; count++) sequence.launch(kernel, args);
+    // The first submit infers the dependencies and hands the operations to the addon.
+    const submitted = sequence.submit();
+    const microseconds = 1000 * (performance.now() - began);
+    await submitted;
+    return microseconds;
+  };
+  const { pack } = await compete({
+    pack: () => microsecondsEach(500_000, () => launcher.pack(args)),
+  });
+
+  const garbage: number[] = [];
+  const launch = () => kernel.launch(args);
+  for (let batch = 0; batch < 200; batch++) {
+    garbage.push(bytesEach(launchesPerBatch, launch));
+    await device.synchronize();
+  }
+
+  const { short, long } = await compete({ short: record(1000), long: record(10_000) });
+  return [
+    atMost('check and pack four arguments', 1000 * pack, 250, 'ns'),
+    // The smallest object takes 16 bytes; less than one is the noise of the reading.
+    atMost('garbage for each launch', Math.abs(median(garbage)), 1, 'bytes'),
+    timeRatio('record 10,000 operations / 1,000', long, short, 12),
+  ];
+}
