@@ -1,4 +1,8 @@
+#include <cxxabi.h>
+
+#include <cstdlib>
 #include <cstring>
+#include <thread>
 
 #include "hip/driver.h"
 
@@ -22,6 +26,13 @@ KernelNode nodeOf(const Launch& launch, ExtraArguments& extra) {
           .sharedBytes = sharedBytes};
 }
 
+// HIP 6.3's last static destructor deletes its record of the exiting thread. For any thread that
+// has called HIP but did not load it, a thread-local destructor has just deleted that record, and
+// the process crashes. So the exit handlers that remain run on a thread that HIP has never seen.
+void finishExitOnFreshThread() {
+  std::thread([] { abi::__cxa_finalize(nullptr); }).join();
+}
+
 class AmdDriver : public Driver {
  public:
   explicit AmdDriver(const SharedLibrary& library)
@@ -34,6 +45,7 @@ class AmdDriver : public Driver {
 #define KERNELPACT_BIND(name, Result, parameters) library.bind(name, #name);
     KERNELPACT_AMD_FUNCTIONS(KERNELPACT_BIND)
 #undef KERNELPACT_BIND
+    std::atexit(finishExitOnFreshThread);
   }
 
   std::string errorName(Status status) const override { return hipGetErrorName(status); }
