@@ -142,7 +142,7 @@ u64 locateSpan(const Wave& wave, Addressing::Space space, u64 address, u64 span)
 
 void locateInBuffer(const Addressing& addressing, const Wave& wave, const u32* offsets, u32 fixed,
                     unsigned bytes, Locator& locator, Places& places) {
-  const BufferResource resource(wave, addressing.resource);
+  const BufferResource resource(wave, addressing.resource, addressing.indexRegister.has_value());
   const u64 start = resource.base + addressing.base.read(wave);
   if (resource.isSwizzled != resource.addsLane) unsupported("swizzled or per-lane buffers");
   if (resource.isSwizzled) {
@@ -164,7 +164,7 @@ void locateInBuffer(const Addressing& addressing, const Wave& wave, const u32* o
 
 }  // namespace
 
-BufferResource::BufferResource(const Wave& wave, unsigned firstRegister) {
+BufferResource::BufferResource(const Wave& wave, unsigned firstRegister, bool isIndexed) {
   const u64 low = wave.pair(firstRegister);
   const u64 high = wave.pair(firstRegister + 2);
   const bool isCdna = settings().target->isCdna();
@@ -173,7 +173,8 @@ BufferResource::BufferResource(const Wave& wave, unsigned firstRegister) {
   isSwizzled = isCdna ? bitAt(low, 63) : bitField(low, 62, 2) != 0;
   records = bitField(high, 0, 32);
   addsLane = bitAt(high, 55);
-  const RangeRule implied = stride == 0 ? raw : indexOnly;
+  // A stride alone does not make records of the bytes: Triton sets one as a hint to the cache.
+  const RangeRule implied = isIndexed && stride != 0 ? indexOnly : raw;
   rangeRule = isCdna ? implied : static_cast<RangeRule>(bitField(high, 60, 2));
 }
 

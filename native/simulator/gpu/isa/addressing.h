@@ -9,7 +9,7 @@ namespace kernelpact::simulator {
 
 // The four scalar registers that describe a buffer.
 struct BufferResource {
-  BufferResource(const Wave& wave, unsigned firstRegister);
+  BufferResource(const Wave& wave, unsigned firstRegister, bool isIndexed = false);
 
   // Hardware drops a store, and answers a load with zero, outside the buffer's stated size.
   bool admits(u32 index, u64 offset, unsigned bytes) const;
