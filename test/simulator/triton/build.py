@@ -5,6 +5,7 @@ has proved its choices. So these kernels share no assumption with the simulator.
 """
 
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -97,12 +98,13 @@ def build(folder: Path, target: str) -> None:
         facts = {
             "threads": compiled.metadata.num_warps * device.warp_size,
             "sharedBytes": compiled.metadata.shared,
+            "opcodes": sorted(set(re.findall(r"^\t([a-z]\w+)", compiled.asm["amdgcn"], re.M))),
         }
         (folder / f"{name}.hsaco").write_bytes(compiled.asm["hsaco"])
         (folder / f"{name}.launch.json").write_text(json.dumps(facts))
-        (folder / f"{name}.s").write_text(compiled.asm["amdgcn"])
 
 
 if __name__ == "__main__":
+    triton.knobs.amd.use_buffer_ops = True
     for requested in sys.argv[2:]:
         build(Path(sys.argv[1]) / requested, requested)

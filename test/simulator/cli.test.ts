@@ -1,0 +1,86 @@
+import { existsSync } from 'node:fs';
+import { describe, expect, test } from 'vitest';
+import { lacksRocm, runSimulated, runSimulatedScript } from '../support/simulator.js';
+
+const gfx1151 = { target: 'gfx1151' };
+const shell = (simulation, script) => runSimulated(simulation, ['sh', '-c', script]);
+
+const listAmdDevices = `
+  import { listDevices } from 'kernelpact';
+  console.log(JSON.stringify((await listDevices()).filter(({ platform }) => platform === 'amd')));`;
+
+async function devicesOf(simulation) {
+  const { stdout, stderr } = await runSimulatedScript(simulation, listAmdDevices);
+  expect(stderr).toBe('');
+  return JSON.parse(stdout);
+}
+
+describe.skipIf(lacksRocm)('kernelpact sim', () => {
+  test.each([
+    ['gfx1151', 'gfx1151', 32, true],
+    ['gfx1100', 'gfx1100', 32, false],
+    ['gfx942', 'gfx942:sramecc+:xnack-', 64, false],
+    ['gfx90a', 'gfx90a:sramecc+:xnack-', 64, false],
+  ])('shows one simulated %s', async (name, target, waveSize, integrated) => {
+    const devices = await devicesOf({ target: name });
+    expect(devices).toMatchObject([{ target, waveSize, integrated, simulated: true }]);
+  });
+
+  test("shows several devices of the given size, whatever NVIDIA's mask says", async () => {
+    const env = { CUDA_VISIBLE_DEVICES: '5' };
+    const devices = await devicesOf({ ...gfx1151, devices: 3, flags: ['--memory', '512'], env });
+    expect(devices.map(({ totalMemory }) => totalMemory)).toEqual(Array(3).fill(2 ** 29));
+    expect(new Set(devices.flatMap(({ uuid, pciAddress }) => [uuid, pciAddress])).size).toBe(6);
+  });
+
+  test.each(['gfx1201', 'gfx950'])('loads code for %s, if this ROCm knows it', async (target) => {
+    const { status, stdout, stderr } = await runSimulatedScript(
+      { target },
+      `import { defineContract, openDevice } from 'kernelpact';
+       const device = await openDevice('amd');
+       const contract = defineContract({ entry: 'idle', args: [], block: [1], grid: [1] });
+       await device.compile('extern "C" __global__ void idle() {}', contract);
+       console.log('loaded on', device.info.target);`,
+    );
+    // ROCm 6.3 knows gfx1201 and not gfx950.
+    if (target === 'gfx950' && status === 3) expect(stderr).toContain('too old to know gfx950');
+    else expect(stdout, stderr).toContain(`loaded on ${target}`);
+  });
+
+  test('passes arguments through as they are', async () => {
+    const words = ['--target', '$HOME; "x"', '--help', ''];
+    const { stdout } = await runSimulated(gfx1151, ['printf', '<%s>', ...words]);
+    expect(stdout).toBe(words.map((word) => `<${word}>`).join(''));
+  });
+
+  test("ends with its command's status, and leaves nothing behind", async () => {
+    const { status, stdout } = await shell(gfx1151, 'echo "$KERNELPACT_SIMULATOR_FOLDER"; exit 7');
+    expect(status).toBe(7);
+    expect(stdout).toMatch(/kernelpact-sim-/);
+    expect(existsSync(stdout.trim())).toBe(false);
+  });
+
+  test('hands a signal on to its command', async () => {
+    const { status } = await shell(gfx1151, 'kill -TERM $PPID; exec sleep 60');
+    expect(status).toBe(128 + 15);
+  });
+
+  test('can run inside itself', async () => {
+    const inner = ['dist/cli/main.js', 'sim', '--target', 'gfx942', '--', process.execPath];
+    const command = [process.execPath, ...inner, '--input-type=module', '-e', listAmdDevices];
+    const { stdout } = await runSimulated({ ...gfx1151, devices: 2 }, command);
+    expect(JSON.parse(stdout)).toMatchObject([{ waveSize: 64 }]);
+  });
+
+  test.each([
+    [{ target: 'gfx9999' }, 'true', 'no target "gfx9999"'],
+    [{ ...gfx1151, devices: 0 }, 'true', 'from 1 to 8'],
+    [{ ...gfx1151, devices: 1.5 }, 'true', 'whole number'],
+    [{ ...gfx1151, flags: ['--memory', '0'] }, 'true', 'memory'],
+    [gfx1151, 'no-such-program', 'Cannot run "no-such-program": it was not found'],
+  ])('refuses %j with %s', async (simulation, program, message) => {
+    const { status, stderr } = await runSimulated(simulation, [program]);
+    expect(stderr).toContain(message);
+    expect(status).toBe(2);
+  });
+});

@@ -1,0 +1,73 @@
+// A device in a child process, so that one test file can use several simulated targets.
+import { fork } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { afterAll, beforeAll, expect } from 'vitest';
+import { createSimulator } from '../../../dist/verify/simulator-environment.js';
+
+export const kernelSource = (name) =>
+  readFileSync(new URL(`../kernels/${name}.hip`, import.meta.url), 'utf8');
+
+export const waveSizeOf = (target) => (target.startsWith('gfx9') ? 64 : 32);
+
+/** An argument: a typed array makes a buffer, null a null pointer, and a number a scalar. */
+export const arg = (type, value) => ({ type, value });
+
+function declare([name, { type, value }]) {
+  if (value === null) return { name, type, access: 'read', length: 0, optional: true };
+  if (!ArrayBuffer.isView(value)) return { name, type };
+  return { name, type, access: 'readwrite', length: value.length };
+}
+
+/** Lives as long as the enclosing `describe`. `target` may be `host`. */
+export function remoteDevice(target) {
+  let simulator;
+  let child;
+  let ended;
+
+  async function reply() {
+    const [message] = await Promise.race([once(child, 'message'), ended]);
+    if (typeof message !== 'object' || !message) throw new Error(`The ${target} process ended`);
+    if (message.error) throw new Error(message.error);
+    return message;
+  }
+
+  beforeAll(async () => {
+    simulator = createSimulator({ target: target === 'host' ? 'gfx1151' : target });
+    child = fork(new URL('worker.js', import.meta.url), [target === 'host' ? 'host' : 'amd'], {
+      env: { ...process.env, ...simulator.env },
+      execArgv: [],
+      serialization: 'advanced',
+    });
+    ended = once(child, 'exit');
+    await reply();
+  });
+
+  afterAll(async () => {
+    child?.kill('SIGKILL');
+    await ended;
+    simulator?.[Symbol.dispose]();
+  });
+
+  /** `code` is `{ source, flags }` or `{ file }`. Gives the buffers afterwards, and the faults. */
+  function attempt(code, entry, args, { watch, block = [64], grid = [1], ...more } = {}) {
+    const entries = Object.entries(args);
+    const passed = entries.filter(([, { value }]) => value !== null);
+    child.send({
+      code,
+      contract: { entry, args: entries.map(declare), block, grid, ...more },
+      values: Object.fromEntries(passed.map(([name, { value }]) => [name, value])),
+      watch: watch && { kernel: entry, buffers: watch },
+    });
+    return reply();
+  }
+
+  /** Gives the buffers of a launch that must not fault. */
+  async function run(...launch) {
+    const { results, faults } = await attempt(...launch);
+    expect(faults.map(({ message }) => message)).toEqual([]);
+    return results;
+  }
+
+  return { attempt, run };
+}

@@ -1,0 +1,38 @@
+// Installs Triton and builds triton/build.py's kernels, once, in the package's .cache folder.
+import { execFileSync, spawnSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+
+const requirement = 'triton==3.5.1';
+export const tritonTargets = ['gfx1151', 'gfx942', 'gfx90a'];
+
+const script = fileURLToPath(new URL('../triton/build.py', import.meta.url));
+const cache = fileURLToPath(new URL('../../../.cache/triton', import.meta.url));
+
+/** In CI nothing is skipped. */
+export const lacksPython =
+  !process.env.CI && spawnSync('python3', ['-c', 'import ensurepip, venv']).status !== 0;
+
+function pythonWithTriton() {
+  const environment = join(cache, requirement.replace('==', '-'));
+  const python = join(environment, 'bin/python');
+  if (spawnSync(python, ['-c', 'import triton']).status === 0) return python;
+  execFileSync('python3', ['-m', 'venv', '--clear', environment]);
+  execFileSync(python, ['-m', 'pip', 'install', '--quiet', '--only-binary=:all:', requirement]);
+  return python;
+}
+
+/** Gives the folder that holds TARGET/NAME.hsaco and TARGET/NAME.launch.json. */
+export function buildTritonKernels() {
+  const inputs = [requirement, ...tritonTargets, readFileSync(script, 'utf8')].join('\n');
+  const folder = join(cache, createHash('sha256').update(inputs).digest('hex').slice(0, 16));
+  if (existsSync(folder)) return folder;
+  const partial = `${folder}.${process.pid}`;
+  execFileSync(pythonWithTriton(), [script, partial, ...tritonTargets], {
+    env: { ...process.env, TRITON_CACHE_DIR: join(cache, 'compiler') },
+  });
+  renameSync(partial, folder);
+  return folder;
+}
