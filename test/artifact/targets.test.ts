@@ -77,4 +77,21 @@ describe.skipIf(lacksLlvm)('choosing an image', () => {
         violations: [{ rule: 'target', arg: 'targets' }],
       });
   });
+
+  test.each([
+    ['sm_80', 'sm_86', true],
+    ['sm_86', 'sm_80', false],
+    ['sm_80', 'sm_90', false],
+    ['compute_80', 'sm_90', true],
+    ['sm_90a', 'sm_90', true],
+    ['sm_100a', 'sm_103', false],
+    ['gfx1151', 'sm_90', false],
+  ])('%s is a target for %s: %s', async (target, device, isAllowed) => {
+    const contract = { ...saxpy, targets: [target] };
+    const { violations } = await check(compile(), contract, device).catch((thrown) => thrown);
+    // The binary itself is AMD's, which no NVIDIA device takes.
+    expect(violations.map(({ arg }) => arg)).toEqual(
+      isAllowed ? ['target'] : ['target', 'targets'],
+    );
+  });
 });

@@ -20,7 +20,7 @@ export const saxpy = {
 export async function check(file, contract = saxpy, target = 'gfx1151', runtimeVersion = '6.4.0') {
   const artifact = file.images ? file : await readArtifact(file);
   return checkKernel(artifact, modelOf(defineContract(contract)), {
-    platform: 'amd',
+    platform: target.startsWith('sm_') ? 'nvidia' : 'amd',
     target,
     waveSize: target.startsWith('gfx9') ? 64 : 32,
     maxThreadsPerBlock: 1024,
