@@ -9,6 +9,7 @@ export default defineConfig({
   resolve: {
     alias: [
       { find: /^kernelpact$/, replacement: built('index.js') },
+      { find: /^kernelpact\/inference$/, replacement: built('inference/index.js') },
       { find: /^kernelpact\/testing$/, replacement: built('verify/index.js') },
     ],
   },

@@ -14,4 +14,5 @@ run(process.execPath, ['scripts/build-native.js']);
 for (const project of ['.', ...process.argv.slice(2)]) {
   run(process.execPath, ['node_modules/typescript/bin/tsc', '--project', project]);
 }
+run(process.execPath, ['scripts/embed-kernels.js']);
 chmodSync(join(root, 'dist/cli/main.js'), 0o755);

@@ -1,0 +1,61 @@
+import { join } from 'node:path';
+import { describeValue } from '../../arguments.js';
+import { KernelpactError } from '../../errors.js';
+import { badFile } from '../weights/faults.js';
+import { isRecord, readJson, statIfThere } from '../weights/model-files.js';
+
+/** A JSON object in a model's folder. A null counts as absent, as it does for Python's readers. */
+export class SettingsFile {
+  readonly path: string;
+  readonly values: Readonly<Record<string, unknown>>;
+
+  private constructor(path: string, values: Record<string, unknown>) {
+    this.path = path;
+    this.values = values;
+  }
+
+  static async read(...parts: string[]): Promise<SettingsFile> {
+    const path = join(...parts);
+    const values = await readJson(path);
+    if (!isRecord(values)) throw badFile(path, 'expected a JSON object');
+    return new SettingsFile(path, values);
+  }
+
+  /** A missing file reads as an empty one. */
+  static async readIfThere(...parts: string[]): Promise<SettingsFile> {
+    const path = join(...parts);
+    return (await statIfThere(path)) ? SettingsFile.read(path) : new SettingsFile(path, {});
+  }
+
+  number(key: string, fallback?: number): number {
+    const value = this.values[key] ?? fallback;
+    if (typeof value === 'number' && value >= 0) return value;
+    throw this.#wrong(key, 'a number of 0 or more');
+  }
+
+  count(key: string, { fallback, least = 1 }: { fallback?: number; least?: number } = {}): number {
+    const value = this.values[key] ?? fallback;
+    if (Number.isInteger(value) && (value as number) >= least) return value as number;
+    throw this.#wrong(key, `a whole number of ${least} or more`);
+  }
+
+  /** What `choices` has under the key's value. */
+  choice<T>(key: string, choices: Readonly<Record<string, T>>, fallback?: string): T {
+    const value = this.values[key] ?? fallback;
+    if (value === undefined) throw this.#wrong(key, 'a name');
+    if (Object.hasOwn(choices, String(value))) return choices[String(value)] as T;
+    throw this.unsupported(
+      `${key} is ${JSON.stringify(value)}`,
+      `It knows ${Object.keys(choices).join(', ')}.`,
+    );
+  }
+
+  unsupported(what: string, remedy?: string): KernelpactError {
+    const message = `${this.path}: ${what}, which the encoder does not support`;
+    return new KernelpactError('unsupported', message, { remedy });
+  }
+
+  #wrong(key: string, expected: string): KernelpactError {
+    return badFile(this.path, `${key} must be ${expected}, not ${describeValue(this.values[key])}`);
+  }
+}

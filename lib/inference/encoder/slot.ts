@@ -1,0 +1,211 @@
+import { LRUCache } from 'lru-cache';
+import { checkOptions, disposedError, invalidArgument } from '../../arguments.js';
+import { type ElementType, sizeOf } from '../../contract/element-types.js';
+import { KernelpactError } from '../../errors.js';
+import type { MemoryBudget } from '../../memory/budget.js';
+import type { Reservation } from '../../memory/reservation.js';
+import type { Device } from '../../runtime/device.js';
+import type { Sequence } from '../../runtime/sequence/sequence.js';
+import type { Stream } from '../../runtime/stream.js';
+import { checkWait } from '../../waiting.js';
+import {
+  type Activations,
+  activationLengths,
+  type BatchShape,
+  type Network,
+  packInput,
+  recordForward,
+} from './network.js';
+
+export interface SlotOptions {
+  maxTexts: number;
+  /** Of all the texts of one batch together. */
+  maxTokens: number;
+  /** With at least `slotBytes(maxTexts, maxTokens)` free. */
+  reservation?: Reservation;
+}
+
+export interface EmbedOptions {
+  signal?: AbortSignal;
+}
+
+/** What an encoder lends its slots. */
+export interface SlotOwner {
+  readonly device: Device;
+  readonly budget: MemoryBudget | undefined;
+  readonly network: Network;
+  /** Of one text. */
+  readonly maxTokens: number;
+  readonly slots: Set<EncoderSlot>;
+}
+
+const preparedShapes = 64;
+
+type BufferPlan = [name: string, type: ElementType, length: number];
+
+function planBuffers(network: Network, maxTexts: number, maxTokens: number): BufferPlan[] {
+  for (const [name, value] of Object.entries({ maxTexts, maxTokens })) {
+    if (!Number.isInteger(value) || value < 1 || value > 2 ** 20) {
+      throw invalidArgument(name, `a whole number from 1 to ${2 ** 20}`, value);
+    }
+  }
+  const types: Record<string, ElementType> = { input: 'u32', tokenTypes: 'u32', pooled: 'f32' };
+  return Object.entries(activationLengths(network.architecture, maxTexts, maxTokens)).map(
+    ([name, length]) => [name, types[name] ?? network.operators.type, length],
+  );
+}
+
+export function slotBytes(network: Network, maxTexts: number, maxTokens: number): number {
+  const plans = planBuffers(network, maxTexts, maxTokens);
+  return plans.reduce((bytes, [, type, length]) => bytes + length * sizeOf(type), 0);
+}
+
+const powerOfTwoFrom = (value: number) => 2 ** Math.ceil(Math.log2(value));
+
+/** A stream and the memory for one batch at a time. Several slots keep several batches in flight. */
+export class EncoderSlot implements Disposable {
+  readonly maxTexts: number;
+  readonly maxTokens: number;
+  readonly #owner: SlotOwner;
+  readonly #stream: Stream;
+  readonly #activations: Activations;
+  readonly #held: { dispose(): unknown }[] = [];
+  readonly #prepared = new LRUCache<string, Sequence>({
+    max: preparedShapes,
+    dispose: (sequence) => sequence.dispose(),
+  });
+  #isRunning = false;
+
+  /** @internal */
+  constructor(owner: SlotOwner, options: SlotOptions) {
+    checkOptions(options, ['maxTexts', 'maxTokens', 'reservation']);
+    const { maxTexts, maxTokens, reservation } = options;
+    const plans = planBuffers(owner.network, maxTexts, maxTokens);
+    const payer = reservation ? { reservation } : { budget: owner.budget };
+    this.maxTexts = maxTexts;
+    this.maxTokens = maxTokens;
+    this.#owner = owner;
+    this.#stream = this.#hold(owner.device.createStream());
+    try {
+      const buffers = plans.map(([name, type, length]) => [
+        name,
+        this.#hold(owner.device.alloc(type, length, { ...payer, stream: this.#stream })),
+      ]);
+      this.#activations = Object.fromEntries(buffers);
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
+    owner.slots.add(this);
+  }
+
+  /** A vector for each list of ids, as `tokenize` gives them. Throws `busy` during another run. */
+  async run(
+    tokenIds: readonly ArrayLike<number>[],
+    options: EmbedOptions = {},
+  ): Promise<Float32Array[]> {
+    const { signal } = checkOptions(options, ['signal']);
+    checkWait('the batch', { signal });
+    if (!this.#owner.slots.has(this)) throw disposedError('slot');
+    if (this.#isRunning) {
+      throw new KernelpactError('busy', 'The slot is running a batch', {
+        remedy: 'Await it, or create another slot.',
+      });
+    }
+    const exact = this.#measure(tokenIds);
+    if (exact.sequences === 0) return [];
+
+    const { architecture } = this.#owner.network;
+    const { width } = architecture;
+    const shape = this.#rounded(exact);
+    const sequence = this.#sequenceFor(shape);
+    const { input, pooled } = this.#activations;
+    const transfer = { stream: this.#stream, signal };
+    this.#isRunning = true;
+    try {
+      // The stream orders the three, so the device never waits for JavaScript between them.
+      const [, , all] = await Promise.all([
+        input.write(packInput(architecture, tokenIds, shape), transfer),
+        sequence.submit({ signal }),
+        pooled.view(0, exact.sequences * width).read(undefined, transfer),
+      ]);
+      return Array.from({ length: exact.sequences }, (_, index) =>
+        all.slice(index * width, (index + 1) * width),
+      );
+    } finally {
+      this.#isRunning = false;
+    }
+  }
+
+  /** A run in flight finishes, and the memory goes back after it. */
+  dispose(): void {
+    this.#owner.slots.delete(this);
+    this.#prepared.clear();
+    for (const part of this.#held.splice(0).reverse()) part.dispose();
+  }
+
+  [Symbol.dispose](): void {
+    this.dispose();
+  }
+
+  #hold<Part extends { dispose(): unknown }>(part: Part): Part {
+    this.#held.push(part);
+    return part;
+  }
+
+  #measure(texts: readonly ArrayLike<number>[]): BatchShape {
+    if (!Array.isArray(texts)) throw invalidArgument('tokenIds', 'a list of lists of ids', texts);
+    const { maxTokens, network } = this.#owner;
+    const { vocabulary } = network.architecture;
+    checkAtMost('The batch', texts.length, this.maxTexts, 'texts');
+    let rows = 0;
+    let longest = 0;
+    for (const [text, ids] of texts.entries()) {
+      if (!(ids?.length > 0)) throw invalidArgument(`tokenIds[${text}]`, 'one id or more', ids);
+      checkAtMost(`tokenIds[${text}]`, ids.length, maxTokens, 'tokens');
+      for (let index = 0; index < ids.length; index++) {
+        const id = ids[index];
+        if (Number.isInteger(id) && id >= 0 && id < vocabulary) continue;
+        throw invalidArgument(`tokenIds[${text}][${index}]`, `an id below ${vocabulary}`, id);
+      }
+      rows += ids.length;
+      longest = Math.max(longest, ids.length);
+    }
+    checkAtMost('The batch', rows, this.maxTokens, 'tokens');
+    return { rows, sequences: texts.length, longest };
+  }
+
+  /** On a GPU, preparing a sequence costs more than a few spare rows do. */
+  #rounded(shape: BatchShape): BatchShape {
+    if (this.#owner.device.info.kind === 'host') return shape;
+    const step = Math.max(32, powerOfTwoFrom(shape.rows) / 8);
+    return {
+      rows: Math.min(Math.ceil(shape.rows / step) * step, this.maxTokens),
+      sequences: Math.min(powerOfTwoFrom(shape.sequences), this.maxTexts),
+      longest: powerOfTwoFrom(Math.max(shape.longest, 64)),
+    };
+  }
+
+  #sequenceFor(shape: BatchShape): Sequence {
+    const key = `${shape.rows} ${shape.sequences} ${shape.longest}`;
+    const known = this.#prepared.get(key);
+    if (known) return known;
+    const sequence = this.#owner.device.createSequence({ stream: this.#stream });
+    try {
+      recordForward(sequence, this.#owner.network, this.#activations, shape);
+    } catch (error) {
+      sequence.dispose();
+      throw error;
+    }
+    this.#prepared.set(key, sequence);
+    return sequence;
+  }
+}
+
+function checkAtMost(what: string, count: number, limit: number, unit: string): void {
+  if (count <= limit) return;
+  throw new KernelpactError(
+    'limit-exceeded',
+    `${what} has ${count} ${unit}; the limit is ${limit}`,
+  );
+}

@@ -1,0 +1,79 @@
+// The one product that matmul and attention are made of: a matrix, read where it lies, times a
+// panel that is two vectors wide and stays in the first-level cache.
+
+constexpr unsigned kPanelWidth = 2 * kLanes;
+// With two sums for each row, this many rows fill the vector registers.
+constexpr unsigned kRowsAtOnce = kLanes == 16 ? 8 : 6;
+
+struct PanelRow {
+  Lanes part[2];
+
+  float& operator[](unsigned column) { return reinterpret_cast<float*>(part)[column]; }
+};
+
+struct Strided {
+  const float* data;
+  size_t rowStride;
+  size_t depthStride;
+};
+
+// panel[depth][row] = rows[row * stride + depth], with zeros in place of missing rows.
+__attribute__((noinline)) static void transposeInto(PanelRow* panel, const float* rows,
+                                                    size_t stride, unsigned count, unsigned depth) {
+  using Quad = float __attribute__((vector_size(16), aligned(4)));
+  const unsigned inQuads = count == kPanelWidth ? depth / 4 * 4 : 0;
+  for (unsigned at = 0; at < inQuads; at += 4) {
+    for (unsigned row = 0; row < kPanelWidth; row += 4) {
+      const auto in = [&](unsigned offset) {
+        return *reinterpret_cast<const Quad*>(rows + (row + offset) * stride + at);
+      };
+      const auto out = [&](unsigned offset) {
+        return reinterpret_cast<Quad*>(&panel[at + offset][row]);
+      };
+      const Quad a = in(0), b = in(1), c = in(2), d = in(3);
+      const Quad lowAb{a[0], b[0], a[1], b[1]}, highAb{a[2], b[2], a[3], b[3]};
+      const Quad lowCd{c[0], d[0], c[1], d[1]}, highCd{c[2], d[2], c[3], d[3]};
+      *out(0) = Quad{lowAb[0], lowAb[1], lowCd[0], lowCd[1]};
+      *out(1) = Quad{lowAb[2], lowAb[3], lowCd[2], lowCd[3]};
+      *out(2) = Quad{highAb[0], highAb[1], highCd[0], highCd[1]};
+      *out(3) = Quad{highAb[2], highAb[3], highCd[2], highCd[3]};
+    }
+  }
+  for (unsigned at = inQuads; at < depth; ++at) {
+    panel[at] = {};
+    for (unsigned row = 0; row < count; ++row) panel[at][row] = rows[row * stride + at];
+  }
+}
+
+// sums[row] += matrix[row][depth] * panel[depth]. Every row adds in the same order, wherever it
+// stands, so a row's result does not depend on the others.
+template <unsigned Rows = kRowsAtOnce>
+__attribute__((noinline)) static void multiplyPanel(PanelRow* sums, Strided matrix, unsigned rows,
+                                                    const PanelRow* panel, unsigned depth) {
+  for (; rows >= Rows; rows -= Rows, sums += Rows, matrix.data += Rows * matrix.rowStride) {
+    Lanes left[Rows], right[Rows];
+#pragma GCC unroll 8
+    for (unsigned row = 0; row < Rows; ++row) {
+      left[row] = sums[row].part[0];
+      right[row] = sums[row].part[1];
+    }
+    const float* column = matrix.data;
+#pragma GCC unroll 2
+    for (const PanelRow* at = panel; at != panel + depth; ++at, column += matrix.depthStride) {
+#pragma GCC unroll 8
+      for (unsigned row = 0; row < Rows; ++row) {
+        const float factor = column[row * matrix.rowStride];
+        left[row] += factor * at->part[0];
+        right[row] += factor * at->part[1];
+      }
+    }
+#pragma GCC unroll 8
+    for (unsigned row = 0; row < Rows; ++row) {
+      sums[row].part[0] = left[row];
+      sums[row].part[1] = right[row];
+    }
+  }
+  if constexpr (Rows > 1) {
+    if (rows > 0) multiplyPanel<Rows - 1>(sums, matrix, rows, panel, depth);
+  }
+}
