@@ -1,14 +1,25 @@
 // The shared objects that our compiler builds for the host device.
+import { createHash } from 'node:crypto';
 import { type Bytes, malformed } from './bytes.js';
-import { Elf, type ElfSymbol, elfMagic, readElfHeader, sectionTypes, symbolTypes } from './elf.js';
+import {
+  Elf,
+  type ElfSymbol,
+  elfMagic,
+  readElfHeader,
+  type Section,
+  sectionTypes,
+  symbolTypes,
+} from './elf.js';
 import type { ImageFormat } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
 import type { GlobalDescription, Image, KernelDescription } from './model.js';
 import { applySignatures, offsetsOf, readSignatures, type Signature } from './signatures.js';
 
-/** Marks a shared object as ours. It holds two u32: the version below, and the wave size. */
-export const hostSection = '.kernelpact';
-export const hostImageVersion = 1;
+/** Marks a shared object as ours. It holds a u32 version, a u32 wave size and a checksum. */
+const hostSection = '.kernelpact';
+const version = 1;
+const checksumOffset = 8;
+const checksumBytes = 32;
 
 const architectures: Readonly<Record<number, string>> = { 62: 'x64', 183: 'arm64' };
 const threadLocal = 6;
@@ -23,14 +34,43 @@ export const hostObject: ImageFormat = {
   read: readHostObject,
 };
 
+/** The assembly that makes the mark. `sealHostObject` fills in the checksum after linking. */
+export function hostMark(waveSize: number): string {
+  return `.pushsection ${hostSection}; .long ${version}, ${waveSize}; .zero ${checksumBytes}; .popsection`;
+}
+
+/** Writes into the file's bytes. */
+export function sealHostObject(elf: Elf): void {
+  const { stated, actual } = checksumsOf(elf);
+  stated.set(actual);
+}
+
+/** The system's loader trusts a library entirely, so no damage may reach it. */
+function checksumsOf(elf: Elf): { stated: Buffer; actual: Buffer } {
+  const mark = markOf(elf);
+  const stated = elf.content(mark).slice(checksumOffset, checksumBytes, 'the checksum').data;
+  const start = mark.offset + checksumOffset;
+  const actual = createHash('sha256')
+    .update(elf.bytes.data.subarray(0, start))
+    .update(elf.bytes.data.subarray(start + checksumBytes))
+    .digest();
+  return { stated, actual };
+}
+
+function markOf(elf: Elf): Section {
+  const mark = elf.section(hostSection);
+  if (!mark) throw malformed(`The host code has no ${hostSection} section.`);
+  return mark;
+}
+
 function readHostObject(bytes: Bytes): Image {
   const elf = new Elf(bytes);
-  const marker = elf.section(hostSection);
-  const mark = marker && elf.content(marker);
-  const waveSize = mark?.u32(4);
-  if (mark?.u32(0) !== hostImageVersion || (waveSize !== 32 && waveSize !== 64)) {
+  const mark = elf.content(markOf(elf));
+  const { stated, actual } = checksumsOf(elf);
+  if (mark.u32(0) !== version || !stated.equals(actual)) {
     throw malformed('The host code is corrupt, or from a later kernelpact.', 'Compile it again.');
   }
+  const waveSize = mark.u32(4);
 
   const exported = elf.definedSymbols(sectionTypes.dynamicSymbols);
   const functions = new Set(

@@ -69,10 +69,10 @@ function isKernel({ type, other }: ElfSymbol): boolean {
   return type === symbolTypes.function && (other & entryFlag) !== 0;
 }
 
-/** Names with a dollar sign are the compiler's own, such as string literals. */
+/** Reserved names are the compiler's own, such as string literals and tables for sine. */
 function isGlobal({ name, type, sectionIndex }: ElfSymbol, elf: Elf): boolean {
   const section = elf.sections[sectionIndex]?.name ?? '';
-  return type === symbolTypes.object && globalSections.has(section) && !name.includes('$');
+  return type === symbolTypes.object && globalSections.has(section) && !/^__|\$/.test(name);
 }
 
 /** CUDA 12.8 brought version 8 of the ABI, which moved the flags. */

@@ -72,11 +72,13 @@ function namespacesOpenedBy(declaration: readonly Token[]): string[] {
 
 /** A block runs on one thread from start to end, so what is the thread's is the block's. */
 function translateShared(declaration: readonly Token[]): void {
-  replaceAll(declaration, 'static', '');
-  replaceAll(declaration, markers.shared, '');
-  // The specifiers replace the marker in place, unless there is an `extern` to stand in for.
   const isDynamic = has(declaration, 'extern');
-  replaceAll(declaration, isDynamic ? 'extern' : markers.shared, 'static thread_local');
+  for (const text of ['static', 'extern', markers.shared]) replaceAll(declaration, text, '');
+  // An `alignas` counts only if it comes before the specifiers.
+  let place = declaration.findIndex(({ text }) => text === markers.shared);
+  if (declaration[place + 1]?.text === 'alignas') place = closerOf(declaration, place + 2);
+  const before = declaration[place];
+  if (before) before.suffix = ' static thread_local';
   if (!isDynamic) return;
 
   // Each `name[]` becomes a reference to the block's dynamic shared memory.

@@ -1,7 +1,7 @@
 // Compiles for the host device, with the system's g++ or clang++.
 import { access, constants, open, readFile, realpath, writeFile } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
-import { hostImageVersion, hostSection } from '../artifact/host.js';
+import { hostMark } from '../artifact/host.js';
 import { canonicalEntry, type SignatureHeader } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
 import { runChild } from './child-process.js';
@@ -144,11 +144,7 @@ async function build(
 
   const found = job.entries.length > 0 ? [] : discoveredEntries(kernels);
   const entries = [...job.entries, ...found];
-  const unit = [
-    text,
-    entryCode(found),
-    `asm(".pushsection ${hostSection}; .long ${hostImageVersion}, ${waveSize}; .popsection");\n`,
-  ];
+  const unit = [text, entryCode(found), `asm("${hostMark(waveSize)}");\n`];
   await writeFile(join(folder, 'unit.ii'), unit.join('\n'), 'latin1');
   await run(...flags, '-c', 'unit.ii', '-o', 'unit.o');
   // Linking with -ffast-math would make the library change the whole process's arithmetic.

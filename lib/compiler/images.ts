@@ -4,6 +4,7 @@ import { availableParallelism } from 'node:os';
 import { LRUCache } from 'lru-cache';
 import { Bytes } from '../artifact/bytes.js';
 import { Elf, sectionTypes } from '../artifact/elf.js';
+import { sealHostObject } from '../artifact/host.js';
 import { readSignatures, type Signature, stampSignatures } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
 import { type CacheOutcome, countOutcome } from './cache-stats.js';
@@ -100,7 +101,9 @@ async function build(
     try {
       const { bytes, headers, log } = await toolchain.build(job, workspace, controller.signal);
       if (bytes.length === 0) throw new CompilerRefusal(log, 'the compiler made no code');
-      stampSignatures(...openImage(bytes), headers);
+      const [elf, symbols] = openImage(bytes);
+      stampSignatures(elf, symbols, headers);
+      if (job.platform === 'host') sealHostObject(elf);
       return withSignatures({ bytes, log: tidyLog(log, workspace.folder) });
     } catch (error) {
       if (!(error instanceof CompilerRefusal)) throw error;

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { compile, compileBundle } from 'kernelpact';
+import { compile, compileBundle, readArtifact } from 'kernelpact';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import {
   amd,
@@ -52,9 +52,11 @@ describeEachTarget('compiling', (target) => {
     ]);
   });
 
-  test('the whole dialect compiles without a warning', async () => {
+  test('the whole dialect compiles, with no warning and no stray variable', async () => {
     const source = readFileSync(new URL('dialect.hip', import.meta.url), 'utf8');
-    expect((await compileBundle(source, { targets })).targets[0].warnings).toBe('');
+    const bundle = await compileBundle(source, { targets });
+    expect(bundle.targets[0].warnings).toBe('');
+    expect((await readArtifact(bundle.bytes)).images[0].globals).toEqual([]);
   });
 
   test('entries may be templates, in namespaces, or both', async () => {

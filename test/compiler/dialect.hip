@@ -37,7 +37,7 @@ __device__ void integerAtomics(Integer* at) {
   at[2] = atomicAnd(at, 5) + atomicOr(at, 6) + atomicXor(at, 7) + atomicCAS(at, 8, 9);
 }
 
-__global__ void atomics(int* ints, uint32_t* words, unsigned long long* longs, float* floats,
+__global__ void atomics(int* ints, uint* words, unsigned long long* longs, float* floats,
                         double* doubles) {
   integerAtomics(ints);
   integerAtomics(words);
@@ -50,6 +50,11 @@ __global__ void atomics(int* ints, uint32_t* words, unsigned long long* longs, f
 
 __global__ void __launch_bounds__(2 * 64, 2) waves(float* floats, __half* halves) {
   __shared__ float perWave[twice(512) / warpSize];
+#ifndef KERNELPACT_AMD
+  __shared__ alignas(64) uint wide[4];
+  static_assert(__alignof__(wide) == 64);
+  wide[threadIdx.x] = floats[wide[1]];
+#endif
   HIP_DYNAMIC_SHARED(Aligned, aligned)
   const dim3 shape = blockDim;
   perWave[hipThreadIdx_x / warpSize] = aligned[shape.x].value;

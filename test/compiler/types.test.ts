@@ -1,6 +1,14 @@
 import { ContractError, compile, elementwise, kernelSignature } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
-import { buffer, contractOf, describeEachTarget, failureOf, saxpy, scalar } from './support.js';
+import {
+  buffer,
+  contractOf,
+  describeEachTarget,
+  failureOf,
+  runNode,
+  saxpy,
+  scalar,
+} from './support.js';
 
 // The checks run on the compiled image, so all contracts for one entry share one compile.
 const source = `
@@ -199,4 +207,13 @@ test.each([
   [{ output: 'f32', expression: '1', input: {} }, /"input" is not/],
 ])('elementwise refuses %j', (definition, message) => {
   expect(() => elementwise(definition)).toThrow(message);
+});
+
+test("an elementwise kernel's launch types are inferred", () => {
+  const options = ['--noEmit', '--strict', '--skipLibCheck', '--module', 'nodenext'];
+  const tsc = ['node_modules/typescript/bin/tsc', ...options, '--types', 'node'];
+  expect(runNode([...tsc, 'test/compiler/elementwise-types.ts'])).toMatchObject({
+    stdout: '',
+    status: 0,
+  });
 });
