@@ -72,7 +72,9 @@ function isKernel({ type, other }: ElfSymbol): boolean {
 /** Reserved names are the compiler's own, such as string literals and tables for sine. */
 function isGlobal({ name, type, sectionIndex }: ElfSymbol, elf: Elf): boolean {
   const section = elf.sections[sectionIndex]?.name ?? '';
-  return type === symbolTypes.object && globalSections.has(section) && !/^__|\$/.test(name);
+  return (
+    type === symbolTypes.object && globalSections.has(section) && !/^(_ZN\d+)?__|\$/.test(name)
+  );
 }
 
 /** CUDA 12.8 brought version 8 of the ABI, which moved the flags. */

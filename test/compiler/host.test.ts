@@ -8,7 +8,7 @@ import { buffer, failureOf, folderWith, saxpy, saxpySource, scalar } from './sup
 
 afterEach(() => vi.unstubAllEnvs());
 
-const clang = ['clang++-19', 'clang++'].find((name) => !spawnSync(name, ['--version']).error);
+const clang = spawnSync('clang++-19', ['--version']).error ? undefined : 'clang++-19';
 
 const contractOf = (entry, length, block, grid = [1], more = {}) => ({
   entry,
@@ -178,18 +178,29 @@ test("unloading a module unmaps its code and its threads' stacks", async () => {
   expect(mappedMegabytes() - before).toBeLessThan(2000);
 });
 
-test.skipIf(process.arch !== 'x64').each(['unsigned', 'int'])(
-  'GCC vectorises saxpy over an %s index, with no masks',
-  async (type) => {
-    vi.stubEnv('KERNELPACT_CXX', 'g++');
+describe.skipIf(process.arch !== 'x64').each(['unsigned', 'int'])('saxpy over %s', (type) => {
+  async function disassembly(compiler) {
+    vi.stubEnv('KERNELPACT_CXX', compiler);
     const contract = structuredClone(saxpy);
     contract.args[3].type = type === 'int' ? 'i32' : 'u32';
     const options = { targets: ['host'], contracts: [contract], flags: ['-mavx2', '-mfma'] };
     const { bytes } = await compileBundle(saxpySource.replaceAll('unsigned', type), options);
     const path = join(folderWith(), 'saxpy.so');
     writeFileSync(path, bytes.subarray(Buffer.from(bytes).indexOf('\x7fELF')));
-    const code = execFileSync('objdump', ['-d', path]).toString();
-    expect(code).toMatch(/vfmadd...ps.*ymm/);
+    return execFileSync('objdump', ['-d', '--no-show-raw-insn', path]).toString();
+  }
+  const unmaskedLoop = /vfmadd...ps.*ymm.*\n.*vmovups +%ymm/;
+
+  test('is vectorised by GCC with no masks', async () => {
+    const code = await disassembly('g++');
+    expect(code).toMatch(unmaskedLoop);
     expect(code).not.toMatch(/maskmov|gather/);
-  },
-);
+  });
+
+  test.skipIf(!clang && !process.env.CI)(
+    'has a vector loop with no masks under Clang',
+    async () => {
+      expect(await disassembly(clang)).toMatch(unmaskedLoop);
+    },
+  );
+});

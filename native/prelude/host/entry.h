@@ -45,6 +45,17 @@ struct CounterType<false> {
   using Type = unsigned;
 };
 
+// Zero if there is none.
+template <typename Wanted, typename... Parameters>
+KERNELPACT_INLINE Wanted lastOfType(const Parameters&... parameters) {
+  Wanted last = 0;
+  const auto consider = [&last](const auto& parameter) {
+    if constexpr (Same<decltype(parameter), const Wanted&>::value) last = parameter;
+  };
+  (consider(parameters), ...);
+  return last;
+}
+
 // Where a grid's threads along x number no more than this, their index cannot wrap.
 constexpr unsigned kMaxPlainIndex = INT_MAX - 2 * kMaxThreadsPerBlock;
 
@@ -75,7 +86,18 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
       threadIdx.y = row.y;
       threadIdx.z = row.z;
       const Counter end = base + shape.x;
-      for (Counter index = base + row.x; index < end; ++index) {
+      Counter index = base + row.x;
+#if defined(__clang__) && __clang_major__ >= 15
+      // Clang does not split loops, so rows that lie below a guess at `n` get one of their own.
+      const Counter bound = lastOfType<Counter>(parameters...);
+      for (const bool isInside = IndexIsPlain && end <= bound; isInside && index < end; ++index) {
+        threadIdx.x = index - base;
+        __builtin_assume(Counter(blockIdx.x * blockDim.x + threadIdx.x) < bound);
+        [[clang::always_inline]] Kernel(parameters...);
+        if (hasWaited) return false;
+      }
+#endif
+      for (; index < end; ++index) {
         threadIdx.x = index - base;
         Kernel(parameters...);
         if (hasWaited) return false;
