@@ -189,7 +189,7 @@ describe.skipIf(process.arch !== 'x64').each(['unsigned', 'int'])('saxpy over %s
     writeFileSync(path, bytes.subarray(Buffer.from(bytes).indexOf('\x7fELF')));
     return execFileSync('objdump', ['-d', '--no-show-raw-insn', path]).toString();
   }
-  const unmaskedLoop = /vfmadd...ps.*ymm.*\n.*vmovups +%ymm/;
+  const unmaskedLoop = /vfmadd...ps.*ymm(.*\n){1,4}.*vmovups +%ymm/;
 
   test('is vectorised by GCC with no masks', async () => {
     const code = await disassembly('g++');
