@@ -1,37 +1,25 @@
 // How long it takes to inspect Debian 12's librocrand, and how that grows with the file.
 // Every figure is the median of fresh processes, so nothing is warm but the page cache.
 import { execFileSync, spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { appendFileSync, existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { atMost, type Row } from './support/rows.js';
+import { median } from './support/timing.js';
 
-export interface Cost {
+interface Cost {
   readonly fileMegabytes: number;
-  /** The whole command, Node's own start included. */
+  /** The whole process, Node's own start included. */
   readonly milliseconds: number;
   readonly cpuMilliseconds: number;
   readonly peakMegabytes: number;
 }
 
-export interface ArtifactFigures {
-  /** `node -e 0`, which every other figure includes. */
-  readonly nodeAlone: Cost;
-  readonly inspect: Cost;
-  /** The library's bundle, repeated. */
-  readonly growth: readonly Cost[];
-  /** The time for each added megabyte in the last step over that in the first; 1 is linear. */
-  readonly linearity: number;
-}
-
 const library = '/usr/lib/x86_64-linux-gnu/librocrand.so.1.1';
 const cli = fileURLToPath(new URL('cli/main.js', import.meta.resolve('kernelpact')));
 const reportUsage = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
-const rounds = 7;
-
-function median(values: number[]): number {
-  return values.sort((a, b) => a - b)[values.length >> 1] as number;
-}
+const rounds = 5;
 
 function costOf(args: readonly string[], fileBytes: number): Cost {
   const runs = Array.from({ length: rounds }, () => {
@@ -69,19 +57,42 @@ function measureGrowth(folder: string): [Cost, Cost, Cost] {
 }
 
 function slope(from: Cost, to: Cost): number {
-  return (to.milliseconds - from.milliseconds) / (to.fileMegabytes - from.fileMegabytes);
+  return (to.cpuMilliseconds - from.cpuMilliseconds) / (to.fileMegabytes - from.fileMegabytes);
 }
 
-export async function measure(): Promise<ArtifactFigures> {
+/** The call alone, with the loading of its parsers. */
+function millisecondsToRead(): number {
+  const script = `
+    const { readArtifact } = await import(process.argv[1]);
+    const start = performance.now();
+    await readArtifact(process.argv[2]);
+    process.stdout.write(String(performance.now() - start));`;
+  const args = ['--input-type=module', '-e', script, import.meta.resolve('kernelpact'), library];
+  return median(Array.from({ length: rounds }, () => Number(execFileSync(process.execPath, args))));
+}
+
+export async function measure(): Promise<Row[]> {
+  if (!existsSync(library)) {
+    console.log(`Skipped: there is no ${library}. Debian 12's librocrand1 installs it.`);
+    return [];
+  }
   const folder = mkdtempSync(join(tmpdir(), 'kernelpact-bench-'));
   try {
-    const [nodeAlone, inspect] = [costOf(['-e', '0'], 0), costOfInspecting(library)];
-    const growth = measureGrowth(folder);
-    const [small, medium, large] = growth;
-    return { nodeAlone, inspect, growth, linearity: slope(medium, large) / slope(small, medium) };
+    const inspect = costOfInspecting(library);
+    const reading = millisecondsToRead();
+    const [small, medium, large] = measureGrowth(folder);
+    return [
+      atMost('readArtifact of librocrand', reading, 300, 'ms'),
+      atMost("inspect of librocrand, with Node's start", inspect.milliseconds, 300, 'ms'),
+      atMost('its peak memory', inspect.peakMegabytes, 150, 'MB'),
+      atMost(
+        'CPU time per added MB, at 400 MB against 100',
+        slope(medium, large) / slope(small, medium),
+        1.5,
+        'times',
+      ),
+    ];
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
-
-if (process.argv[1] === fileURLToPath(import.meta.url)) console.log(await measure());
