@@ -3,6 +3,7 @@ export type ErrorCode =
   | 'invalid-argument'
   | 'invalid-contract'
   | 'contract-violation'
+  | 'not-provable'
   | 'unreadable-file'
   | 'invalid-artifact'
   | 'limit-exceeded'

@@ -6,8 +6,10 @@ export type {
   KernelArgument,
   KernelDescription,
   KernelResources,
+  SourcePlatform,
 } from './artifact/model.js';
-export { readArtifact } from './artifact/read-artifact.js';
+export type { NpuBinding, NpuBufferUse, NpuGeneration, NpuProgram } from './artifact/npu/model.js';
+export { type ArtifactFile, type ReadOptions, readArtifact } from './artifact/read-artifact.js';
 export {
   type CacheOutcome,
   type CompileCacheStats,

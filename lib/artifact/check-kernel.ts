@@ -120,7 +120,7 @@ function* checkGeometry(contract: ContractModel, limits: BlockLimits): Generator
   }
 }
 
-function constantOf({ term }: Expression): number | undefined {
+export function constantOf({ term }: Expression): number | undefined {
   const value = evaluate(term, new Map());
   return typeof value === 'bigint' ? Number(value) : undefined;
 }

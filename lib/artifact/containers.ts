@@ -10,6 +10,7 @@ import { imageFormats } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
 import { within } from './messages.js';
 import type { Image } from './model.js';
+import { isNpuFile, readNpuFile, refuseInsts, type StoredProgram } from './npu/read.js';
 import { readHead, type Source, subSource } from './source.js';
 
 export interface StoredImage {
@@ -21,12 +22,21 @@ export interface StoredImage {
 export interface Contents {
   readonly format: string;
   readonly images: readonly StoredImage[];
+  readonly programs?: readonly StoredProgram[];
 }
 
 const headBytes = 512;
 
-export async function readContents(source: Source): Promise<Contents> {
+export async function readContents(source: Source, insts?: Source): Promise<Contents> {
   const head = await readHead(source, headBytes);
+  if (isNpuFile(head)) {
+    const { format, programs } = await readNpuFile(source, insts);
+    const target = (programs[0] as StoredProgram).program.generation;
+    const image: Image = { platform: 'xdna', target, kernels: [], globals: [] };
+    return { format, images: [{ image, source }], programs };
+  }
+  if (insts)
+    throw isBundle(head) || head.startsWith(elfMagic) ? refuseInsts() : explainForeign(head);
   if (isBundle(head)) {
     const format = head.startsWith(bundleMagic) ? 'bundle' : 'compressed-bundle';
     return { format, images: await new BundleWalker(source.size).readAll(source) };
@@ -41,7 +51,7 @@ export async function readContents(source: Source): Promise<Contents> {
 }
 
 export function screenLargeFile(head: Bytes): void {
-  if (isBundle(head) || head.startsWith(elfMagic)) return;
+  if (isBundle(head) || head.startsWith(elfMagic) || isNpuFile(head)) return;
   if (!imageFormats.some((format) => format.recognises(head))) throw explainForeign(head);
 }
 

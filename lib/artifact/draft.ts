@@ -6,7 +6,7 @@ import type { Artifact, KernelArgument, KernelDescription } from './model.js';
 import type { TritonFacts, TritonParameter } from './triton.js';
 
 /** The contract parser refuses any text that starts with this. */
-const mark = '?';
+export const mark = '?';
 
 interface DraftArgument {
   readonly declaration: object;

@@ -28,6 +28,12 @@ export const limits = {
   /** Of one kernel. */
   arguments: 8192,
   nameBytes: 65_536,
+  /** One NPU file, or all that one program allocates. The driver's heap is no larger. */
+  npuProgramBytes: 64 * MiB,
+  npuPrograms: 256,
+  npuBuffers: 64,
+  npuTableRows: 65_535,
+  npuXmlBytes: 4 * MiB,
 } as const;
 
 export function checkLimit(what: string, actual: number, limit: number): void {

@@ -1,4 +1,9 @@
-export type ImagePlatform = 'amd' | 'nvidia' | 'host';
+import type { NpuProgram } from './npu/model.js';
+
+/** The platforms that HIP source compiles for. */
+export type SourcePlatform = 'amd' | 'nvidia' | 'host';
+
+export type ImagePlatform = SourcePlatform | 'xdna';
 
 export interface KernelArgument {
   readonly offset: number;
@@ -71,7 +76,11 @@ export interface Artifact {
   readonly format: string;
   /** SHA-256 of the file as given, in hex. */
   readonly digest: string;
+  /** SHA-256 of an NPU program's second file. */
+  readonly instsDigest?: string;
   readonly images: readonly Image[];
+  /** Only for an NPU, whose one image lists no kernels. */
+  readonly programs?: readonly NpuProgram[];
 }
 
 /** What the load checks need to know about a device. */
@@ -92,4 +101,6 @@ export interface CheckedKernel {
   readonly image: Image;
   readonly kernel: KernelDescription;
   readonly bytes: Uint8Array;
+  /** Tells `bytes` apart, where they depend on more than the image. */
+  readonly identity?: string;
 }

@@ -75,4 +75,17 @@ const host: PlatformRules = {
   preference: () => 0,
 };
 
-export const platformRules: Readonly<Record<ImagePlatform, PlatformRules>> = { amd, nvidia, host };
+/** NPU4, NPU5 and NPU6 have one kind of array, which toolchains call npu2. */
+export const generationOfTarget = (target: string): string => (target === 'npu1' ? 'npu1' : 'npu2');
+
+const xdna: PlatformRules = {
+  isForChip: (target, device) => target === generationOfTarget(device.target),
+  preference: () => 0,
+};
+
+export const platformRules: Readonly<Record<ImagePlatform, PlatformRules>> = {
+  amd,
+  nvidia,
+  host,
+  xdna,
+};

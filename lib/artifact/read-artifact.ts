@@ -1,41 +1,69 @@
 import { fileURLToPath } from 'node:url';
 import { isAnyArrayBuffer, isUint8Array } from 'node:util/types';
+import { checkOptions } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import type { StoredImage } from './containers.js';
 import { checkLimit, limits } from './limits.js';
 import { within } from './messages.js';
 import type { Artifact } from './model.js';
+import type { StoredProgram } from './npu/read.js';
 import { fileSource, ownedSource } from './source.js';
 
 interface Origin {
   readonly path: string | undefined;
   readonly images: readonly StoredImage[];
+  readonly programs: readonly StoredProgram[] | undefined;
 }
 
 /** Kept out of reach, so that an artifact cannot be forged or its bytes changed. */
 const origins = new WeakMap<Artifact, Origin>();
 
+export type ArtifactFile = string | URL | Uint8Array | ArrayBuffer;
+
+export interface ReadOptions {
+  /** The instruction stream or control ELF that goes with an xclbin or a PDI. */
+  insts?: ArtifactFile;
+}
+
 /**
- * Reads and checks a kernel binary: an AMD code object, an offload bundle, or a library or
- * executable that embeds some. The format is told from the content. Bytes are copied at once.
+ * Reads and checks a kernel binary: an AMD code object, an offload bundle, a library or executable
+ * that embeds some, or an NPU program. The format is told from the content. Bytes are copied at once.
  *
  * @throws KernelpactError with code `unreadable-file`, `invalid-artifact` or `limit-exceeded`.
  */
 export async function readArtifact(
-  file: string | URL | Uint8Array | ArrayBuffer,
+  file: ArtifactFile,
+  options: ReadOptions = {},
 ): Promise<Artifact> {
+  const { insts } = checkOptions(options, ['insts']);
   const input = pathOrCopy(file);
-  const path = typeof input === 'string' ? input : undefined;
-  return naming(path, async () => {
-    // The parsers bring libraries that a program which reads no artifact does not need.
-    const { readContents, screenLargeFile } = await import('./containers.js');
-    const source =
-      typeof input === 'string' ? await fileSource(input, screenLargeFile) : ownedSource(input);
-    const { format, images } = await readContents(source);
-    const artifact = { format, digest: source.digest, images: images.map(({ image }) => image) };
-    origins.set(artifact, { path, images });
-    return deepFreeze(artifact);
-  });
+  const instsInput = insts === undefined ? undefined : pathOrCopy(insts);
+  // The parsers bring libraries that a program which reads no artifact does not need.
+  const { readContents, screenLargeFile } = await import('./containers.js');
+  const open = (from: string | Uint8Array) =>
+    naming(pathOf(from), async () =>
+      typeof from === 'string' ? fileSource(from, screenLargeFile) : ownedSource(from),
+    );
+  const source = await open(input);
+  const instsSource = instsInput === undefined ? undefined : await open(instsInput);
+
+  const paths = [pathOf(input), pathOf(instsInput)].filter(Boolean).join(' with ') || undefined;
+  const { format, images, programs } = await naming(paths, () => readContents(source, instsSource));
+  const artifact: Artifact = {
+    format,
+    digest: source.digest,
+    ...(instsSource && { instsDigest: instsSource.digest }),
+    images: images.map(({ image }) => image),
+    ...(programs && { programs: programs.map(({ program }) => program) }),
+  };
+  origins.set(artifact, { path: pathOf(input), images, programs });
+  return deepFreeze(artifact);
+}
+
+/** The NPU programs of an artifact, with their private bytes. */
+export function programsOf(artifact: Artifact): readonly StoredProgram[] {
+  checkIsArtifact(artifact);
+  return origins.get(artifact)?.programs ?? [];
 }
 
 /** Throws unless `artifact` came from `readArtifact`. */
@@ -52,6 +80,10 @@ export async function copyImageBytes(artifact: Artifact, index: number): Promise
   const { source } = images[index] as StoredImage;
   const { data } = await naming(path, () => source.read(0, source.size, 'the image'));
   return new Uint8Array(data);
+}
+
+function pathOf(input: string | Uint8Array | undefined): string | undefined {
+  return typeof input === 'string' ? input : undefined;
 }
 
 function pathOrCopy(file: unknown): string | Uint8Array {

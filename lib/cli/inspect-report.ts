@@ -9,7 +9,12 @@ import type { InspectOptions } from './inspect.js';
 import { formatImages } from './inspect-table.js';
 
 export async function inspect(file: string, options: InspectOptions): Promise<void> {
-  const artifact = await readArtifact(file);
+  const artifact = await readArtifact(file, { insts: options.insts });
+  if (artifact.programs) {
+    withTarget(artifact.images, options.target);
+    const { describeNpuArtifact } = await import('./inspect-npu.js');
+    return console.log(describeNpuArtifact(artifact, options));
+  }
   const images = withKernel(withTarget(artifact.images, options.target), options.kernel);
   if (options.draft) console.log(toJson(await draft(file, artifact, images)));
   else if (options.json)

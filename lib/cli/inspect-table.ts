@@ -75,7 +75,7 @@ function argumentLines(args: readonly KernelArgument[]): string[] {
   return rows.length === 0 ? [] : table([['offset', 'size', 'kind', 'access', 'name'], ...rows]);
 }
 
-function table(rows: readonly string[][]): string[] {
+export function table(rows: readonly string[][]): string[] {
   const widths: number[] = [];
   for (const row of rows) {
     // The last cell needs no padding, and may be long.
@@ -87,14 +87,14 @@ function table(rows: readonly string[][]): string[] {
   return rows.map((row) => row.map(pad).join('  ').trimEnd());
 }
 
-function indent(lines: readonly string[]): string[] {
+export function indent(lines: readonly string[]): string[] {
   return lines.map((line) => line && `  ${line}`);
 }
 
-function phrases(...parts: unknown[]): string {
+export function phrases(...parts: unknown[]): string {
   return parts.filter(Boolean).join(', ');
 }
 
-function counted(count: number, noun: string): string {
+export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 export interface InspectOptions {
   json?: boolean;
   draft?: boolean;
+  insts?: string;
   target?: string;
   kernel?: string;
 }
@@ -11,7 +12,8 @@ export function addInspectCommand(program: Command): void {
   program
     .command('inspect')
     .description('show what a kernel binary holds; needs no device')
-    .argument('<file>', 'a code object, an offload bundle, or a library or program with GPU code')
+    .argument('<file>', 'a code object, a bundle, a library with GPU code, or an NPU program')
+    .option('--insts <file>', 'the instruction stream or control ELF of an xclbin or a PDI')
     .option('--json', 'print JSON')
     .option('--draft', 'print a contract for the kernel, with ? for what only its author knows')
     .option('--target <target>', 'only this target, such as gfx90a or gfx90a:xnack-')

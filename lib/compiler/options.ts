@@ -1,6 +1,6 @@
 // What a caller may ask of the compiler, and the checks that come before any work.
 import { resolve } from 'node:path';
-import type { ImagePlatform } from '../artifact/model.js';
+import type { SourcePlatform } from '../artifact/model.js';
 import { modelOf } from '../contract/define.js';
 import type { Contract } from '../contract/format.js';
 import type { ContractModel } from '../contract/model.js';
@@ -13,7 +13,7 @@ export interface CompileOptions {
   /** Folders that `#include` searches. */
   readonly includeDirs?: readonly string[];
   /** Given to the compiler as they are: one list, or a list for each platform. */
-  readonly flags?: readonly string[] | { readonly [P in ImagePlatform]?: readonly string[] };
+  readonly flags?: readonly string[] | { readonly [P in SourcePlatform]?: readonly string[] };
   /** What diagnostics call the source. */
   readonly fileName?: string;
   /** Host code may use this CPU's AVX2 (`native`, the default) or run on any CPU of its kind. */
@@ -37,7 +37,7 @@ export interface BuildOptions extends CompileOptions {
 /** Everything that decides the code for one target, but for the compiler and included files. */
 export interface Job {
   readonly source: string;
-  readonly platform: ImagePlatform;
+  readonly platform: SourcePlatform;
   readonly target: string;
   readonly defines: readonly (readonly [name: string, value: string])[];
   readonly includeDirs: readonly string[];
@@ -57,7 +57,7 @@ export interface Plan {
 
 export const maxSourceBytes = 16 * 2 ** 20;
 
-const targetPatterns: Readonly<Record<ImagePlatform, RegExp>> = {
+const targetPatterns: Readonly<Record<SourcePlatform, RegExp>> = {
   amd: /^gfx[0-9a-f]{1,5}((-\d)?-generic)?(:(sramecc|xnack)[+-]){0,2}$/,
   nvidia: /^sm_\d{2,3}a?$/,
   host: /^host$/,
@@ -138,16 +138,16 @@ function checkOptions(options: BuildOptions): void {
   if (!options?.targets?.length) throw invalid('Option targets must name at least one target.');
 }
 
-function platformOf(target: string): ImagePlatform {
+function platformOf(target: string): SourcePlatform {
   const found = Object.entries(targetPatterns).find(([, pattern]) => pattern.test(target));
-  if (found) return found[0] as ImagePlatform;
+  if (found) return found[0] as SourcePlatform;
   throw invalid(
     `${JSON.stringify(target)} is not a target.`,
     'Targets look like gfx1151, gfx942:sramecc+:xnack-, sm_90 or host.',
   );
 }
 
-function flagsFor(platform: ImagePlatform, { flags = [] }: BuildOptions): string[] {
+function flagsFor(platform: SourcePlatform, { flags = [] }: BuildOptions): string[] {
   return [...(Symbol.iterator in flags ? flags : (flags[platform] ?? []))];
 }
 

@@ -1,0 +1,72 @@
+import fc from 'fast-check';
+import { KernelpactError, readArtifact } from 'kernelpact';
+import { describe, expect, test } from 'vitest';
+import { mutants, scale, seed } from '../artifact/support/mutations.js';
+import { controlElf, fullElf, loomImage, pdi, xclbin } from './support/files.js';
+import { asText, copyStream, raw, stream, words } from './support/streams.js';
+
+const insts = copyStream(256);
+const edited = (bytes, at, value) => Buffer.from(bytes).fill(value, at, at + 1);
+const names = Array.from({ length: 257 }, (_, index) => `kernel${index}`);
+
+test.each([
+  ['an xclbin alone', xclbin(), undefined, 'invalid-argument', /--insts/],
+  ['the files swapped', insts, xclbin(), 'invalid-argument', /as the file/],
+  ['a stream for a full ELF', fullElf(), insts, 'invalid-argument', /Only an xclbin/],
+  ['a missing stream', xclbin(), '/nonexistent/insts.bin', 'unreadable-file', /insts\.bin/],
+  ['an empty stream', xclbin(), Buffer.alloc(0), 'invalid-artifact', /not an instruction/],
+  ['the early encoding', xclbin(), words(0x11, 0, 0, 0), 'invalid-artifact', /Riallto/],
+  ['another generation', xclbin(), edited(insts, 2, 5), 'invalid-artifact', /generation 5/],
+  ['a wrong count', xclbin(), edited(insts, 8, 9), 'invalid-artifact', /6 operations/],
+  ['two streams in a row', xclbin(), Buffer.concat([insts, insts]), 'invalid-artifact', /says/],
+  ['an operation of no size', xclbin(), stream([raw(0x80, 0)]), 'invalid-artifact', /0 bytes/],
+  ['bad text', pdi(), Buffer.from('06040100\nxyz\n'), 'invalid-artifact', /Word 2.*"xyz"/],
+  ['an FPGA xclbin', edited(xclbin(), 456, 0), insts, 'invalid-artifact', /FPGA/],
+  ['bad XML', xclbin({ extra: '<' }), insts, 'invalid-artifact', /XML/],
+  ['too many programs', xclbin({ names }), insts, 'limit-exceeded', /limit is 256/],
+  ['a huge allocation', loomImage({ ownBytes: 2 ** 31 }), undefined, 'limit-exceeded', /alloc/],
+  ['a newer Loom', edited(loomImage(), 152, 3), undefined, 'invalid-artifact', /version 3/],
+])('refuses %s', async (_, file, second, code, message) => {
+  await expect(readArtifact(file, { insts: second })).rejects.toMatchObject({
+    code,
+    message: expect.stringMatching(message),
+  });
+});
+
+const asFile = (second) => (bytes) => readArtifact(bytes, { insts: second });
+const asInsts = (bytes) => readArtifact(pdi(), { insts: bytes });
+
+describe.each([
+  ['an xclbin', xclbin(), asFile(insts)],
+  ['a PDI', pdi(), asFile(insts)],
+  ['a stream', insts, asInsts],
+  ['a compact stream', copyStream(256, { compact: true }), asInsts],
+  ['a text stream', asText(insts).subarray(0, -1), asInsts],
+  ['a control ELF', controlElf(), asInsts],
+  ['a full ELF', fullElf(), asFile()],
+  ['a Loom image', loomImage(), asFile()],
+])('%s', (_, bytes, read) => {
+  async function outcomeOf(input) {
+    try {
+      await read(input);
+      return 'read';
+    } catch (error) {
+      if (!(error instanceof KernelpactError)) throw error;
+      expect(['invalid-artifact', 'limit-exceeded', 'invalid-argument']).toContain(error.code);
+      return 'refused';
+    }
+  }
+
+  test('is read or refused with our own error, however it is edited', async () => {
+    const seen = new Set();
+    const survives = async ({ mutant }) => void seen.add(await outcomeOf(mutant));
+    await fc.assert(fc.asyncProperty(mutants(bytes, []), survives), { seed, numRuns: 500 * scale });
+    expect(seen).toEqual(new Set(['read', 'refused']));
+  });
+
+  test('is refused wherever it is cut', async () => {
+    for (let length = 0; length < bytes.length; length++) {
+      expect(await outcomeOf(bytes.subarray(0, length)), `${length} bytes`).toBe('refused');
+    }
+  });
+});
