@@ -49,6 +49,12 @@ export {
   type LoadRule,
   type Violation,
 } from './errors.js';
+export { createExecutor, type Executor, type ExecutorStats } from './executor/executor.js';
+export type { Job, Slot, SlotScope } from './executor/job.js';
+export type { ExecutorOptions } from './executor/options.js';
+export type { BatchReport, JobReport, Phase } from './executor/report.js';
+export type { JobResult } from './executor/run.js';
+export { formatTrace } from './executor/trace.js';
 export type { Placement } from './memory/blocks.js';
 export type { MemoryBudget, ReservationOptions } from './memory/budget.js';
 export type { MemoryHolder, MemoryStats } from './memory/ledger.js';
