@@ -72,10 +72,15 @@ class Remote {
     const downloadInfo = { url, size, etag: digest };
     const blob = (await downloadFile({ ...access, path, downloadInfo })) as Blob;
     let bytes = 0;
-    for await (const chunk of blob.stream() as unknown as AsyncIterable<Uint8Array>) {
-      bytes += chunk.length;
-      this.#options.onProgress?.({ file: path, bytes, totalBytes: size });
-      yield chunk;
+    try {
+      for await (const chunk of blob.stream() as unknown as AsyncIterable<Uint8Array>) {
+        bytes += chunk.length;
+        this.#options.onProgress?.({ file: path, bytes, totalBytes: size });
+        yield chunk;
+      }
+    } catch (error) {
+      const how = `was cut off after ${bytes} of ${size} bytes`;
+      throw new Error(`the download of ${path} ${how}: ${reasonOf(error)}`);
     }
   }
 
