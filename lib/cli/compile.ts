@@ -6,7 +6,7 @@ import type { CompiledBundle } from '../compiler/compile.js';
 import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/options.js';
 import { readContract } from '../contract/file.js';
 import { decodeText, readSmallFile } from '../files.js';
-import { collect } from './flags.js';
+import { collect, definesOf } from './flags.js';
 import { checkKeepsInputs, replaceFile } from './output-files.js';
 
 interface CompileFlags {
@@ -70,14 +70,10 @@ async function compileFile(file: string, flags: CompileFlags): Promise<void> {
 }
 
 async function optionsOf(file: string, flags: CompileFlags): Promise<BuildOptions> {
-  const defines = (flags.define ?? []).map((text) => {
-    const [name, ...value] = text.split('=');
-    return [name, value.length > 0 ? value.join('=') : '1'];
-  });
   return {
     targets: flags.target,
     contracts: await Promise.all((flags.contract ?? []).map(readContract)),
-    defines: Object.fromEntries(defines),
+    defines: definesOf(flags.define),
     includeDirs: [dirname(file), ...(flags.include ?? [])],
     flags: flags.flag,
     fileName: file,

@@ -1,3 +1,4 @@
+import { InvalidArgumentError } from 'commander';
 import { KernelpactError } from '../errors.js';
 
 /** For a flag that may be repeated. */
@@ -16,4 +17,25 @@ export function assignments(flag: string, texts: readonly string[] = []): Map<st
     values.set(name, value);
   }
   return values;
+}
+
+export function wholeNumber(text: string): number {
+  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
+  return Number(text);
+}
+
+/** Takes seconds, and gives milliseconds. */
+export function duration(text: string): number {
+  const milliseconds = 1000 * Number(text);
+  if (milliseconds > 0 && milliseconds < 2 ** 31) return milliseconds;
+  throw new InvalidArgumentError('It must be a positive number of seconds, under 24 days.');
+}
+
+/** The macros of a repeated `-D name[=value]`. */
+export function definesOf(texts: readonly string[] = []): Record<string, string> {
+  const defines = texts.map((text) => {
+    const [name, ...value] = text.split('=');
+    return [name, value.length > 0 ? value.join('=') : '1'];
+  });
+  return Object.fromEntries(defines);
 }

@@ -6,6 +6,7 @@ import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
 import { addRunCommand } from './run.js';
 import { addSimCommand } from './sim.js';
+import { addVerifyCommand } from './verify.js';
 
 const program = new Command('kernelpact')
   .description('Run GPU kernels that are checked against their contracts.')
@@ -15,6 +16,7 @@ const program = new Command('kernelpact')
 addInspectCommand(program);
 addCompileCommand(program);
 addRunCommand(program);
+addVerifyCommand(program);
 addSimCommand(program);
 
 try {

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
-import { type Command, InvalidArgumentError } from 'commander';
+import type { Command } from 'commander';
 import { KernelpactError } from '../errors.js';
 import {
   createSimulator,
@@ -9,13 +9,9 @@ import {
   runnableTargets,
   type SimulatorOptions,
 } from '../verify/simulator-environment.js';
+import { wholeNumber } from './flags.js';
 
 type SimFlags = Omit<SimulatorOptions, 'memoryBytes'> & { memory?: number };
-
-function count(text: string): number {
-  if (!/^\d+$/.test(text)) throw new InvalidArgumentError('It must be a whole number.');
-  return Number(text);
-}
 
 export function addSimCommand(program: Command): void {
   const targets = `${runnableTargets.join(', ')}; to load only, ${loadOnlyTargets.join(', ')}`;
@@ -25,11 +21,11 @@ export function addSimCommand(program: Command): void {
     .usage('--target <target> [options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
     .requiredOption('--target <target>', targets)
-    .option('--devices <count>', 'how many GPUs (default: 1)', count)
-    .option('--memory <MiB>', 'the memory of each (default: 16384)', count)
-    .option('--fail-allocation <n>', 'the nth allocation of device memory fails', count)
-    .option('--hang <n>', 'the nth kernel never ends', count)
-    .option('--fault <n>', 'the nth kernel faults', count)
+    .option('--devices <count>', 'how many GPUs (default: 1)', wholeNumber)
+    .option('--memory <MiB>', 'the memory of each (default: 16384)', wholeNumber)
+    .option('--fail-allocation <n>', 'the nth allocation of device memory fails', wholeNumber)
+    .option('--hang <n>', 'the nth kernel never ends', wholeNumber)
+    .option('--fault <n>', 'the nth kernel faults', wholeNumber)
     .passThroughOptions()
     .action(simulate);
 }

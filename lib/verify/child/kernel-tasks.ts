@@ -1,0 +1,116 @@
+// The child's half of `verify`: it holds one device and one kernel, and launches on request.
+import { checkKernel, kernelLimits } from '../../artifact/check-kernel.js';
+import { readArtifact } from '../../artifact/read-artifact.js';
+import { compile } from '../../compiler/compile.js';
+import { modelOf } from '../../contract/define.js';
+import type { Contract } from '../../contract/format.js';
+import type { GeometryLimits } from '../../contract/launch-site.js';
+import type { ContractModel } from '../../contract/model.js';
+import { nestArgs } from '../../contract/paths.js';
+import { type Device, openDevice } from '../../runtime/device.js';
+import type { DeviceInfo } from '../../runtime/device-info.js';
+import type { Kernel } from '../../runtime/kernel.js';
+import { selectDevice } from '../../runtime/selectors.js';
+import type { KernelCode } from '../kernel/options.js';
+import type { VerifyViolation } from '../kernel/report.js';
+import { simulatedGpu } from '../simulator-controls.js';
+import { type BufferPlan, type PlacedBuffer, placeBuffers } from './placed-buffers.js';
+import { violationOfFault } from './simulator-violations.js';
+
+export interface LoadRequest {
+  readonly selector: string;
+  readonly waveSize: 32 | 64 | undefined;
+  readonly code: KernelCode;
+  readonly contract: Contract;
+}
+
+export interface LoadedKernel {
+  readonly device: DeviceInfo;
+  readonly limits: GeometryLimits;
+}
+
+export interface LaunchPlan {
+  /** By path. */
+  readonly scalars: ReadonlyMap<string, number | bigint>;
+  /** An optional buffer that is not listed is left out. */
+  readonly buffers: readonly BufferPlan[];
+}
+
+export interface LaunchOutcome {
+  readonly violations: VerifyViolation[];
+  /** What the writable buffers hold afterwards, by path. */
+  readonly outputs: Map<string, Uint8Array>;
+}
+
+let opened: Device | undefined;
+let loaded: { device: Device; kernel: Kernel; model: ContractModel; symbol: string };
+
+export async function loadKernel(request: LoadRequest): Promise<LoadedKernel> {
+  const { selector, code, contract } = request;
+  const model = modelOf(contract);
+  loaded?.kernel.dispose();
+  opened ??= await open(selector, request.waveSize);
+  const device = opened;
+  const { info } = device;
+
+  const artifact = await artifactOf(code, contract, info);
+  const checked = await checkKernel(artifact, model, info);
+  const kernel = await device.load(artifact, contract);
+  loaded = { device, kernel, model, symbol: checked.kernel.name };
+  return { device: info, limits: { ...kernelLimits(checked.kernel, info), maxGrid: info.maxGrid } };
+}
+
+/** An integrated GPU's budget follows the host's memory, which a simulated one does not use up. */
+async function open(selector: string, waveSize: 32 | 64 | undefined): Promise<Device> {
+  const gpu = await selectDevice(selector === 'auto' ? 'gpu' : selector).catch(() => undefined);
+  const budget = gpu?.simulated ? Math.floor(gpu.totalMemory * 0.9) : undefined;
+  return openDevice(selector, { waveSize, budget });
+}
+
+function artifactOf(code: KernelCode, contract: Contract, info: DeviceInfo) {
+  if ('binary' in code) return readArtifact(code.binary);
+  const { source, contracts = [], ...options } = code;
+  return compile(source, {
+    ...options,
+    targets: [info.target],
+    contracts: [contract, ...contracts],
+    waveSize: info.waveSize as 32 | 64,
+  });
+}
+
+export async function launchOnce(plan: LaunchPlan): Promise<LaunchOutcome> {
+  const { device, kernel, model, symbol } = loaded;
+  const placed = await placeBuffers(device, model, plan.buffers);
+  try {
+    const watched = placed.filter(({ isWatched }) => isWatched);
+    using faults = device.info.simulated ? watch(device, symbol, watched) : undefined;
+    const values = new Map<string, unknown>(plan.scalars);
+    for (const { arg, buffer } of placed) values.set(arg.path, buffer);
+    kernel.launch(nestArgs(model, values));
+    const [inspected] = await Promise.all([
+      Promise.all(placed.map(async ({ arg, inspect }) => ({ arg, ...(await inspect()) }))),
+      device.synchronize(),
+    ]);
+
+    const absent = model.buffers.filter(({ path }) => !values.has(path));
+    const violations = (faults?.take() ?? []).map((one) => violationOfFault(one, watched, absent));
+    const outputs = new Map<string, Uint8Array>();
+    for (const { arg, contents, damage } of inspected) {
+      violations.push(...damage);
+      if (contents && arg.access !== 'read') outputs.set(arg.path, contents);
+    }
+    return { violations, outputs };
+  } finally {
+    for (const buffer of placed) buffer.dispose();
+  }
+}
+
+function watch(device: Device, kernel: string, watched: readonly PlacedBuffer[]) {
+  const buffers = watched.map(({ arg: { offset, access, partial }, buffer }) => ({
+    offset,
+    access,
+    partial,
+    bytes: buffer.byteLength,
+  }));
+  return simulatedGpu(device.info.ordinal).collectFaults({ kernel, buffers });
+}

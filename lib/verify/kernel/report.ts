@@ -1,0 +1,121 @@
+import type { LaunchRule, LoadRule } from '../../errors.js';
+import { type DeviceInfo, describeDevice } from '../../runtime/device-info.js';
+import type { BufferLayout } from './cases.js';
+
+export type VerifyRule =
+  | 'out-of-bounds'
+  | 'wrote-readonly'
+  | 'read-writeonly'
+  | 'unwritten'
+  | 'timeout'
+  | 'fault'
+  | 'mismatch';
+
+export interface VerifyViolation {
+  /** A rule of another kind means that the code did not even load with its contract. */
+  readonly rule: VerifyRule | LoadRule | LaunchRule;
+  readonly message: string;
+  readonly arg?: string;
+  /** In bytes from the start of `arg`; negative before it. */
+  readonly offset?: number;
+  /** These four come from the simulator alone. */
+  readonly block?: readonly [number, number, number];
+  readonly thread?: readonly [number, number, number];
+  readonly instruction?: string;
+  /** The instruction's address, as llvm-objdump prints it. */
+  readonly codeAddress?: number;
+}
+
+/** How well the device could check one rule. */
+export interface RuleCoverage {
+  readonly coverage: 'full' | 'partial' | 'none';
+  readonly how: string;
+}
+
+/** Plain data, which JSON can hold. */
+export interface VerifyReport {
+  readonly ok: boolean;
+  /** Those of the smallest launch found to fail. */
+  readonly violations: readonly VerifyViolation[];
+  readonly entry: string;
+  readonly seed: number;
+  /** How many launches with at least one thread were judged, before any shrinking. */
+  readonly launches: number;
+  /** The launch that failed. An integer from 2^53 on is text. */
+  readonly failure?: {
+    readonly args: Readonly<Record<string, number | string>>;
+    readonly layout: BufferLayout;
+  };
+  /** These two are absent if the code did not load. */
+  readonly device?: DeviceInfo;
+  readonly rules?: Readonly<Record<VerifyRule, RuleCoverage>>;
+  /** What limits the verdict. */
+  readonly notes: readonly string[];
+}
+
+const full = (how: string): RuleCoverage => ({ coverage: 'full', how });
+const partial = (how: string): RuleCoverage => ({ coverage: 'partial', how });
+
+export function coverageOf(
+  { simulated }: DeviceInfo,
+  comparedWith: readonly string[],
+): Record<VerifyRule, RuleCoverage> {
+  const exact = full('every access is checked, to the byte');
+  const memory = simulated
+    ? { 'out-of-bounds': exact, 'wrote-readonly': exact, 'read-writeonly': exact, unwritten: exact }
+    : {
+        'out-of-bounds': partial('writes within 64 KiB of a buffer; reads that change a result'),
+        'wrote-readonly': partial('writes that change a value'),
+        'read-writeonly': partial('reads that change a result'),
+        unwritten: full('outputs are poisoned, in two ways'),
+      };
+  return {
+    ...memory,
+    timeout: full('each launch has a time limit'),
+    fault: full('the kernel runs in a child process'),
+    mismatch:
+      comparedWith.length > 0
+        ? full(`results are compared with ${comparedWith.join(' and ')}`)
+        : { coverage: 'none', how: 'no reference or second device was given' },
+  };
+}
+
+export function formatViolation(violation: VerifyViolation): string {
+  const { rule, message, offset, block, thread, instruction, codeAddress } = violation;
+  const place = [
+    offset !== undefined && `byte offset ${offset}`,
+    block && `block [${block.join(', ')}]`,
+    thread && `thread [${thread.join(', ')}]`,
+  ].filter(Boolean);
+  const code = instruction && `instruction 0x${codeAddress?.toString(16)}: ${instruction}`;
+  const lines = [...`${rule}: ${message}`.split('\n'), place.join(', '), code];
+  return lines.filter(Boolean).join('\n  ');
+}
+
+export function formatFailure({ failure, seed }: VerifyReport): string[] {
+  if (!failure) return [];
+  const { leastAligned, leftOut, inPlace } = failure.layout;
+  const args = Object.entries(failure.args).map(([path, value]) => `--arg ${path}=${value}`);
+  return [
+    leastAligned && 'The buffers had only the alignment that the contract asks for.',
+    leftOut && `Left out: ${leftOut.join(', ')}.`,
+    inPlace && `${inPlace.join(' and ')} were the same range.`,
+    `To repeat it: ${[`--seed ${seed}`, ...args].join(' ')}`,
+  ].filter((line) => typeof line === 'string');
+}
+
+export function formatReport(report: VerifyReport): string {
+  const { ok, entry, device, launches, violations, rules = {}, notes } = report;
+  const simulated = device?.simulated ? 'simulated ' : '';
+  const where = device ? ` on ${describeDevice(device)}, ${simulated}${device.target}` : '';
+  const verdict = ok
+    ? `${entry} kept its contract in ${launches} launches${where}.`
+    : `${entry} breaks its contract${where}.`;
+  const gaps = Object.entries<RuleCoverage>(rules)
+    .filter(([, { coverage }]) => coverage !== 'full')
+    .map(([rule, { coverage, how }]) =>
+      coverage === 'none' ? `Not checked: ${rule} (${how}).` : `Checked in part: ${rule} (${how}).`,
+    );
+  const lines = [...violations.map(formatViolation), ...formatFailure(report), ...notes];
+  return [verdict, ...lines, ...(ok ? gaps : [])].join('\n');
+}

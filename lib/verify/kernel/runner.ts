@@ -1,0 +1,77 @@
+// One device, real or simulated, behind a child process that is replaced when a kernel kills it.
+import type { Contract } from '../../contract/format.js';
+import { KernelpactError } from '../../errors.js';
+import type {
+  LaunchOutcome,
+  LaunchPlan,
+  LoadedKernel,
+  LoadRequest,
+} from '../child/kernel-tasks.js';
+import { ChildLost, TaskProcess } from '../child/process.js';
+import { createSimulator, type Simulator } from '../simulator-environment.js';
+import type { KernelCode, VerifyTarget } from './options.js';
+
+/** For opening the device, beyond the time that the compiler is allowed. */
+const openingLimit = 60_000;
+const defaultCompileLimit = 120_000;
+/** The most that the simulator offers, since buffers are placed far apart. */
+const simulatedMemory = 2 ** 40;
+
+export class Runner implements AsyncDisposable {
+  readonly #target: VerifyTarget;
+  readonly #simulator: Simulator | undefined;
+  readonly #process: TaskProcess;
+  #request: LoadRequest | undefined;
+
+  constructor(target: VerifyTarget) {
+    const { sim } = target;
+    this.#target = target;
+    this.#simulator =
+      sim === undefined
+        ? undefined
+        : createSimulator({ target: sim, memoryBytes: simulatedMemory });
+    this.#process = new TaskProcess(this.#simulator?.env);
+  }
+
+  load(code: KernelCode, contract: Contract): Promise<LoadedKernel> {
+    const { device = this.#simulator ? 'amd' : 'auto', waveSize } = this.#target;
+    this.#request = { selector: device, waveSize, code, contract };
+    return this.#load(this.#request);
+  }
+
+  /** A kernel that hangs, faults or kills the process gives a violation, not an error. */
+  async launch(plan: LaunchPlan, timeout: number): Promise<LaunchOutcome> {
+    if (!this.#process.isRunning) await this.#load(this.#request as LoadRequest);
+    try {
+      return await this.#process.run('launchOnce', plan, timeout);
+    } catch (error) {
+      // After a fault, a driver fails every later call in the process.
+      await this.#process.stop();
+      if (!(error instanceof KernelpactError)) throw error;
+      if (error.code === 'timeout') {
+        const message = `The kernel did not end within ${timeout / 1000} s.`;
+        return { violations: [{ rule: 'timeout', message }], outputs: new Map() };
+      }
+      if (!['device-lost', 'driver', 'unusable'].includes(error.code)) throw error;
+      return { violations: [{ rule: 'fault', message: error.message }], outputs: new Map() };
+    }
+  }
+
+  async [Symbol.asyncDispose](): Promise<void> {
+    await this.#process.stop();
+    this.#simulator?.[Symbol.dispose]();
+  }
+
+  async #load(request: LoadRequest): Promise<LoadedKernel> {
+    const { code } = request;
+    const compileLimit = 'source' in code ? Number(code.timeout) || defaultCompileLimit : 0;
+    const limit = Math.min(openingLimit + compileLimit, 2 ** 31 - 1);
+    try {
+      return await this.#process.run('loadKernel', request, limit);
+    } catch (error) {
+      if (!(error instanceof ChildLost)) throw error;
+      const message = `The device failed before the kernel ran. ${error.message}`;
+      throw new KernelpactError('device-lost', message, { remedy: 'Run "kernelpact doctor".' });
+    }
+  }
+}

@@ -1,0 +1,154 @@
+// One kernel's verification, from choosing the launches to the report.
+import { isInteger } from '../../contract/element-types.js';
+import type { Contract } from '../../contract/format.js';
+import { ContractError } from '../../errors.js';
+import { type DeviceInfo, describeDevice } from '../../runtime/device-info.js';
+import type { LoadedKernel } from '../child/kernel-tasks.js';
+import { chooseCases, type LaunchCase } from './cases.js';
+import { Conditions } from './conditions.js';
+import { makeInputs } from './inputs.js';
+import type { KernelCode, Settings } from './options.js';
+import { coverageOf, type VerifyReport, type VerifyViolation } from './report.js';
+import { expectedByDevice, expectedByReference, mismatches } from './results.js';
+import type { Runner } from './runner.js';
+import { type Failure, shrink } from './shrink.js';
+import { Trial } from './trial.js';
+
+interface Site extends LoadedKernel {
+  readonly runner: Runner;
+}
+
+/** The second runner, if there is one, is the device to compare with. */
+export async function verifyOn(
+  runners: readonly Runner[],
+  code: KernelCode,
+  contract: Contract,
+  settings: Settings,
+): Promise<VerifyReport> {
+  const sites: Site[] = [];
+  try {
+    for (const runner of runners) sites.push({ runner, ...(await runner.load(code, contract)) });
+  } catch (error) {
+    if (!(error instanceof ContractError)) throw error;
+    const violations = error.violations.map(({ rule, arg, expected, actual }) => {
+      return { rule, arg, message: `${arg}: expected ${expected}, got ${actual}` };
+    });
+    const notes = error.remedy ? [error.remedy] : [];
+    return {
+      ok: false,
+      violations,
+      entry: contract.entry,
+      seed: settings.seed,
+      launches: 0,
+      notes,
+    };
+  }
+  return new Verification(settings, sites[0] as Site, sites[1]).run();
+}
+
+class Verification {
+  readonly #settings: Settings;
+  readonly #site: Site;
+  readonly #other: Site | undefined;
+  readonly #conditions: Conditions;
+  readonly #notes = new Set<string>();
+
+  constructor(settings: Settings, site: Site, other: Site | undefined) {
+    this.#settings = settings;
+    this.#site = site;
+    this.#other = other;
+    this.#conditions = new Conditions(settings, site.limits);
+  }
+
+  async run(): Promise<VerifyReport> {
+    let launches = 0;
+    for (const launch of chooseCases(this.#settings, this.#conditions)) {
+      if (this.#conditions.sizeOf(launch.integers).threads > 0) launches++;
+      const violations = await this.#judge(launch);
+      if (violations.length === 0) continue;
+      const judge = (simpler: LaunchCase) => this.#judge(simpler);
+      return this.#report(launches, await shrink({ launch, violations }, this.#conditions, judge));
+    }
+    if (launches === 0) this.#notes.add('Every grid was empty, so the kernel never ran.');
+    return this.#report(launches);
+  }
+
+  async #judge(launch: LaunchCase): Promise<readonly VerifyViolation[]> {
+    const settings = this.#settings;
+    const inputs = makeInputs(settings, this.#conditions, launch);
+    for (const { arg, data } of inputs.buffers) {
+      if (data || arg.access !== 'read') continue;
+      this.#notes.add(`${arg.path} was too large to fill with random values.`);
+    }
+    const { runner, device } = this.#site;
+    const { violations, outputs } = await new Trial(runner, settings, inputs).judge(
+      device.simulated,
+    );
+    if (violations.length === 0 && settings.reference) {
+      const expected = await expectedByReference(settings, inputs);
+      violations.push(...mismatches(inputs, outputs, expected, settings.tolerance));
+    }
+    if (violations.length > 0 || !this.#other) return violations;
+
+    const theirs = await new Trial(this.#other.runner, settings, inputs).launch();
+    const where = `On ${describeDevice(this.#other.device)}`;
+    if (theirs.violations.length > 0) {
+      return theirs.violations.map((one) => ({ ...one, message: `${where}: ${one.message}` }));
+    }
+    return mismatches(
+      inputs,
+      outputs,
+      expectedByDevice(inputs, theirs.outputs),
+      settings.tolerance,
+    );
+  }
+
+  #report(launches: number, failure?: Failure): VerifyReport {
+    const { model, seed, reference } = this.#settings;
+    const { device } = this.#site;
+    const comparedWith = [
+      ...(reference ? ['the reference'] : []),
+      ...(this.#other ? [describeDevice(this.#other.device)] : []),
+    ];
+    return {
+      ok: !failure,
+      violations: failure?.violations ?? [],
+      entry: model.entry,
+      seed,
+      launches,
+      ...(failure && { failure: { args: argsOf(failure.launch), layout: failure.launch.layout } }),
+      device,
+      rules: coverageOf(device, comparedWith),
+      notes: [...this.#notes, ...notesOn(this.#settings, device, failure)],
+    };
+  }
+}
+
+function argsOf({ integers, floats }: LaunchCase): Record<string, number | string> {
+  const exact = (value: bigint) =>
+    Number.isSafeInteger(Number(value)) ? Number(value) : `${value}`;
+  return Object.fromEntries([
+    ...floats,
+    ...[...integers].map(([path, value]) => [path, exact(value)]),
+  ]);
+}
+
+function* notesOn(settings: Settings, device: DeviceInfo, failure?: Failure): Generator<string> {
+  const { model, inputs, indices, pointerTables } = settings;
+  if (device.fallbackReason) {
+    yield 'There is no GPU, so the host ran it. A simulated GPU checks every access: --sim gfx1151.';
+  }
+  if (device.simulated && pointerTables.size > 0) {
+    yield 'Buffers behind a pointer table were checked with guards and poison, as on a real device.';
+  }
+  const hasStrayed = failure?.violations.some(({ rule }) =>
+    ['out-of-bounds', 'fault'].includes(rule),
+  );
+  const arbitrary = model.buffers
+    .filter(({ type, access }) => isInteger(type) && access !== 'write')
+    .map(({ path }) => path)
+    .filter((path) => ![inputs, indices, pointerTables].some((given) => given.has(path)));
+  if (hasStrayed && arbitrary.length > 0) {
+    yield `${arbitrary.join(', ')} held random integers. For indices, give a bound: --index NAME=n.`;
+  }
+}

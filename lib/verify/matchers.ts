@@ -1,0 +1,70 @@
+// Matchers for `expect.extend`. They use nothing of vitest itself, so it is no dependency.
+import { checkChoice, checkOptions, invalidArgument } from '../arguments.js';
+import { arrayClasses, type ElementType, elementTypes } from '../contract/element-types.js';
+import type { Contract } from '../contract/format.js';
+import { encodeValues, isArrayOfValues, type Values, valuesOf } from './kernel/arrays.js';
+import { findDifference, type Tolerance } from './kernel/compare.js';
+import {
+  checkTolerance,
+  type KernelCode,
+  type VerifyOptions,
+  type VerifyTarget,
+} from './kernel/options.js';
+import { formatReport } from './kernel/report.js';
+import { verifyKernel } from './kernel/verifier.js';
+
+export interface ClosenessOptions extends Tolerance {
+  /** The default is the received array's own. Name a narrow float to have raw bits decoded. */
+  readonly type?: ElementType;
+}
+
+/** For TypeScript: `declare module 'vitest' { interface Matchers extends KernelMatchers {} }`. */
+export interface KernelMatchers {
+  toKeepContract<const C extends Contract>(
+    contract: C,
+    options?: VerifyTarget & VerifyOptions<C>,
+  ): Promise<void>;
+  toBeCloseToArray(expected: Values, options?: ClosenessOptions): void;
+}
+
+export interface MatcherResult {
+  pass: boolean;
+  message(): string;
+}
+
+export const kernelMatchers = {
+  async toKeepContract(
+    kernel: KernelCode,
+    contract: Contract,
+    options?: VerifyTarget & VerifyOptions,
+  ): Promise<MatcherResult> {
+    const report = await verifyKernel(kernel, contract, options);
+    return { pass: report.ok, message: () => formatReport(report) };
+  },
+
+  toBeCloseToArray(
+    actual: Values,
+    expected: Values,
+    options: ClosenessOptions = {},
+  ): MatcherResult {
+    if (!isArrayOfValues(actual)) throw invalidArgument('The received value', 'an array', actual);
+    if (!isArrayOfValues(expected))
+      throw invalidArgument('The expected value', 'an array', expected);
+    const ownType = elementTypes.find((type) => actual instanceof arrayClasses[type]) ?? 'f64';
+    const { type = ownType, ...tolerance } = checkOptions(options, [
+      'type',
+      'relative',
+      'absolute',
+    ]);
+    checkChoice('type', type, elementTypes);
+    if (actual.length !== expected.length) {
+      const message = `The array has ${actual.length} elements, expected ${expected.length}.`;
+      return { pass: false, message: () => message };
+    }
+    const decoded = (values: Values) =>
+      values instanceof arrayClasses[type] ? valuesOf(type, encodeValues(type, values)) : values;
+    const [got, wanted] = [decoded(actual), decoded(expected)];
+    const difference = findDifference('array', type, got, wanted, checkTolerance(tolerance));
+    return { pass: !difference, message: () => difference?.message ?? 'The arrays are close.' };
+  },
+};
