@@ -37,6 +37,11 @@ inline constexpr int kFunctionSharedBytes = 1;
 inline constexpr uintptr_t kLaunchBufferPointer = 1;
 inline constexpr uintptr_t kLaunchBufferSize = 2;
 
+// After these the context is dead: an uncorrectable memory error, an illegal address, a watchdog,
+// a destroyed context, an assertion, and CUDA's kernel faults from 714 to 718. HIP's 719 also
+// stands for a block that is too large, which the launch checks refuse first.
+inline constexpr Status kFatal[] = {214, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719};
+
 // Functions with one signature on both: our name, AMD's, NVIDIA's, and the parameters.
 // clang-format off
 #define KERNELPACT_SHARED_FUNCTIONS(X)                                                             \

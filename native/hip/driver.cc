@@ -7,11 +7,6 @@
 namespace kernelpact::hip {
 namespace {
 
-// After these the context is dead: an uncorrectable memory error, an illegal address, a watchdog,
-// a destroyed context, an assertion, and CUDA's kernel faults from 714 to 718. HIP's 719 also
-// stands for a block that is too large, which the launch checks refuse first.
-constexpr Status kFatal[] = {214, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719};
-
 const char* codeOf(Status status) {
   if (status == kOutOfMemory) return "out-of-memory";
   if (status == kNoDevice) return "no-device";
