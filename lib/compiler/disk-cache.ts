@@ -1,7 +1,7 @@
 // Compiled images on disk, one file each, shared between processes without locks. The cache is
 // only ever an aid: whatever goes wrong with it reads as a miss.
 import { createHash, randomUUID } from 'node:crypto';
-import { mkdir, readdir, readFile, rename, rm, stat, utimes, writeFile } from 'node:fs/promises';
+import { constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
@@ -42,18 +42,25 @@ function checksum(key: string, content: Uint8Array): Buffer {
 export async function readCached(key: string): Promise<CompiledImage | undefined> {
   const maxBytes = maxCacheBytes();
   try {
-    const path = join(cacheFolder(), `${key}.kernel`);
-    const stats = await stat(path);
-    if (!stats.isFile() || stats.size > maxBytes) return undefined;
-    const file = await readFile(path);
+    const file = await readAndTouch(join(cacheFolder(), `${key}.kernel`), maxBytes);
     const content = file.subarray(checksumBytes);
     if (!checksum(key, content).equals(file.subarray(0, checksumBytes))) return undefined;
-    // The time of modification stands for the time of last use.
-    await utimes(path, new Date(), new Date()).catch(() => {});
     const imageStart = 4 + content.readUInt32LE(0);
     return { log: content.toString('utf8', 4, imageStart), bytes: content.subarray(imageStart) };
   } catch {
     return undefined;
+  }
+}
+
+/** The time of modification stands for the time of last use. The caller need not wait for it. */
+async function readAndTouch(path: string, maxBytes: number): Promise<Buffer> {
+  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  try {
+    const buffer = Buffer.allocUnsafe(Math.min((await file.stat()).size, maxBytes));
+    return buffer.subarray(0, (await file.read(buffer, 0, buffer.length, 0)).bytesRead);
+  } finally {
+    const now = new Date();
+    Promise.allSettled([file.utimes(now, now), file.close()]);
   }
 }
 
