@@ -162,7 +162,7 @@ test('a home that cannot be written to costs only the disk cache', () => {
   // Permissions would not stop root.
   const env = {
     KERNELPACT_CACHE_DIR: '',
-    XDG_CACHE_HOME: '',
+    XDG_CACHE_HOME: undefined,
     HOME: join(folderWith({ file: '' }), 'file'),
   };
   const source = fresh();
