@@ -50,7 +50,7 @@ std::shared_ptr<Region> allocateRegion(u64 bytes, Region::Kind kind, unsigned de
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   // A huge page for each small buffer would waste memory, and so would the gaps in a core dump.
-  madvise(mapped, bytes + 2 * gapBytes, MADV_NOHUGEPAGE);
+  madvise(mapped, bytes + 2 * gapBytes, bytes < gapBytes ? MADV_NOHUGEPAGE : MADV_HUGEPAGE);
   madvise(mapped, bytes + 2 * gapBytes, MADV_DONTDUMP);
   auto region = std::make_shared<Region>(Range{addressOf(mapped) + gapBytes, bytes}, kind, device);
   const std::lock_guard lock(regions().mutex);

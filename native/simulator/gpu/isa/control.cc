@@ -100,6 +100,12 @@ Decoded splitBarrier(Statement& statement) {
   return waits ? enter(Wave::State::atBarrier) : nothing();
 }
 
+// One of HIP's own kernels has this. Only ds_gws_barrier could see its effect, and that is refused.
+Decoded initialiseGridBarrier(Statement& statement) {
+  statement.takeEverything();
+  return nothing();
+}
+
 constexpr DecoderRow table[] = {
     {"s_branch", branch<always>},
     {"s_cbranch_scc0", branch<isSet<sreg::scc, false>>},
@@ -121,6 +127,7 @@ constexpr DecoderRow table[] = {
     {"s_sethalt", [](Statement&) { return stop("it halted"); }},
     {"s_code_end", [](Statement&) { return stop("it ran past the end of its code"); }},
     {"s_sendmsg", sendMessage},
+    {"ds_gws_init", initialiseGridBarrier},
 };
 
 }  // namespace

@@ -56,6 +56,20 @@ Decoded swapRegisters(Statement& statement) {
   });
 }
 
+Decoded swapHalves(Statement& statement) {
+  const unsigned a = statement.vectorRegister(0);
+  const unsigned b = statement.vectorRegister(1);
+  const unsigned shiftA = statement.operand(0).highHalf ? 16 : 0;
+  const unsigned shiftB = statement.operand(1).highHalf ? 16 : 0;
+  return instructionThat([=](Wave& wave) {
+    forEachLane(wave.exec(), [&](unsigned lane) {
+      const u32 difference = (wave.v(a)[lane] >> shiftA ^ wave.v(b)[lane] >> shiftB) & 0xffff;
+      wave.v(a)[lane] ^= difference << shiftA;
+      wave.v(b)[lane] ^= difference << shiftB;
+    });
+  });
+}
+
 // Four bits for each lane choose a lane of its own row of 16, or of the neighbouring row.
 template <unsigned otherRow>
 Decoded permuteRows(Statement& statement) {
@@ -164,6 +178,7 @@ constexpr DecoderRow table[] = {
     {"v_readlane_b32", readLane},
     {"v_writelane_b32", writeLane},
     {"v_swap_b32", swapRegisters},
+    {"v_swap_b16 v_swap_b16_e32", swapHalves},
     {"v_permlane16_b32", permuteRows<0>},
     {"v_permlanex16_b32", permuteRows<16>},
     {"v_permlane64_b32", swapWaveHalves},

@@ -104,7 +104,7 @@ bool parseConstant(std::string_view word, Operand& operand) {
   if (!startsWithDigit(word.substr(word.starts_with('-') ? 1 : 0))) return false;
   if (word.find('.') != word.npos) {
     operand.kind = Kind::real;
-    return std::from_chars(word.begin(), word.end(), operand.real).ec == std::errc{};
+    return std::from_chars(word.begin(), word.end(), operand.real).ptr == word.end();
   }
   operand.kind = word.starts_with("0x") ? Kind::literal : Kind::integer;
   operand.integer = parseInteger(word);

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "simulator/gpu/integers.h"
+
+namespace kernelpact::simulator {
+
+struct Disassembly {
+  std::string text;  // Empty if the code is no instruction.
+  u64 bytes = 0;
+};
+
+// Gives the first instruction, by the comgr that HIP has loaded. Any thread may call it.
+Disassembly disassemble(std::string_view code);
+
+}  // namespace kernelpact::simulator
