@@ -26,6 +26,7 @@ export function addSimCommand(program: Command): void {
     .option('--fail-allocation <n>', 'the nth allocation of device memory fails', wholeNumber)
     .option('--hang <n>', 'the nth kernel never ends', wholeNumber)
     .option('--fault <n>', 'the nth kernel faults', wholeNumber)
+    .option('--audit', 'list the instructions in loaded code that the simulator lacks')
     .passThroughOptions()
     .action(simulate);
 }
@@ -38,6 +39,9 @@ async function simulate([file = '', ...args]: string[], flags: SimFlags): Promis
   } catch (cause) {
     const reason = (cause as NodeJS.ErrnoException).code === 'ENOENT' ? 'it was not found' : cause;
     throw new KernelpactError('invalid-argument', `Cannot run "${file}": ${reason}.`, { cause });
+  }
+  for (const [problem, places] of simulator.gaps()) {
+    console.error(`kernelpact: ${problem} (${places} in the loaded code)`);
   }
 }
 

@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
-import { readFaults, type SimulatorFault } from './simulator-faults.js';
+import { readFaults, readGaps, type SimulatorFault } from './simulator-faults.js';
 import { librariesToPreload, type Rocm, requireRocm } from './simulator-libraries.js';
 import { maxSimulatedDevices, requireInteger, settingPrefix } from './simulator-switches.js';
 
@@ -20,6 +20,8 @@ export interface SimulatorOptions {
   failAllocation?: number;
   hang?: number;
   fault?: number;
+  /** Decodes all code as it loads, for `gaps`. */
+  audit?: boolean;
 }
 
 export interface Simulator extends Disposable {
@@ -29,6 +31,8 @@ export interface Simulator extends Disposable {
   readonly folder: string;
   /** What all its processes have reported so far, also those that have since aborted. */
   faults(): SimulatorFault[];
+  /** With `audit`: what the loaded code holds that would stop a kernel, and how often. */
+  gaps(): Map<string, number>;
 }
 
 export function createSimulator(options: SimulatorOptions): Simulator {
@@ -52,6 +56,7 @@ export function createSimulator(options: SimulatorOptions): Simulator {
     env,
     folder,
     faults: () => readFaults(folder),
+    gaps: () => readGaps(folder),
     [Symbol.dispose]: () => rmSync(folder, { recursive: true, force: true }),
   };
 }
@@ -74,6 +79,7 @@ function settingsOf(options: SimulatorOptions) {
     FAIL_ALLOCATION: ordinal(options.failAllocation, 'The allocation to fail'),
     HANG: ordinal(options.hang, 'The kernel to hang'),
     FAULT: ordinal(options.fault, 'The kernel to fault'),
+    AUDIT: options.audit ? 1 : 0,
   };
 }
 

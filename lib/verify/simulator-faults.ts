@@ -37,7 +37,7 @@ export interface SimulatorFault {
 }
 
 /** The records in one of the simulator's report files. */
-export function readReport<Entry>(folder: string, file: string): Entry[] {
+function readReport<Entry>(folder: string, file: string): Entry[] {
   const path = join(folder, file);
   if (!existsSync(path)) return [];
   // What follows the last line break is empty, or still being written.
@@ -47,4 +47,15 @@ export function readReport<Entry>(folder: string, file: string): Entry[] {
 
 export function readFaults(folder: string): SimulatorFault[] {
   return readReport(folder, 'faults.jsonl');
+}
+
+export function readGaps(folder: string): Map<string, number> {
+  type Audit = { opcodes: { count: number; problem?: string }[] };
+  const gaps = new Map<string, number>();
+  for (const { opcodes } of readReport<Audit>(folder, 'audit.jsonl')) {
+    for (const { count, problem } of opcodes) {
+      if (problem) gaps.set(problem, count + (gaps.get(problem) ?? 0));
+    }
+  }
+  return gaps;
 }

@@ -47,6 +47,21 @@ describe.skipIf(lacksRocm)('kernelpact sim', () => {
     else expect(stdout, stderr).toContain(`loaded on ${target}`);
   });
 
+  test('with --audit, lists what it lacks in code that never runs', async () => {
+    const { status, stderr } = await runSimulatedScript(
+      { ...gfx1151, flags: ['--audit'] },
+      `import { defineContract, openDevice } from 'kernelpact';
+       const device = await openDevice('amd');
+       const contract = defineContract({ entry: 'odd', args: [], block: [1], grid: [1] });
+       const body = 'asm volatile("v_cubeid_f32 v0, v0, v0, v0");'.repeat(2);
+       await device.compile('extern "C" __global__ void odd() {' + body + '}', contract);`,
+    );
+    expect(stderr).toMatch(
+      /^kernelpact: .* the instruction v_cubeid_f32 \(2 in the loaded code\)\n$/,
+    );
+    expect(status).toBe(0);
+  });
+
   test('passes arguments through as they are', async () => {
     const words = ['--target', '$HOME; "x"', '--help', ''];
     const { stdout } = await runSimulated(gfx1151, ['printf', '<%s>', ...words]);

@@ -36,8 +36,8 @@ describe.skipIf(lacksRocm).each(Object.keys(builds))('%s', (target) => {
     const { totals, prefixes, ballots } = await gpu.run({ source, flags }, 'waveSums', args, {
       block: [128],
     });
-    const perLane = (valueOf) =>
-      chunks(values, waveSize).flatMap((wave) => range(waveSize, (lane) => valueOf(wave, lane)));
+    const perLane = (valueAt) =>
+      chunks(values, waveSize).flatMap((wave) => range(waveSize, (lane) => valueAt(wave, lane)));
     const ballot = (wave) => wave.reduceRight((bits, value) => 2n * bits + BigInt(value > 0), 0n);
     expect([...totals]).toEqual(perLane(sum));
     expect([...prefixes]).toEqual(perLane((wave, lane) => sum(wave.slice(0, lane + 1))));

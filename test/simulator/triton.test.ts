@@ -41,7 +41,7 @@ const products = {
 };
 
 describe.skipIf(lacksRocm || lacksPython)('Triton kernels', () => {
-  let folder;
+  let folder: string;
   beforeAll(() => {
     folder = buildTritonKernels();
   }, 600_000);

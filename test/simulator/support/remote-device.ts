@@ -1,29 +1,30 @@
 // A device in a child process, so that one test file can use several simulated targets.
-import { fork } from 'node:child_process';
+import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { afterAll, beforeAll, expect } from 'vitest';
-import { createSimulator } from '../../../dist/verify/simulator-environment.js';
+import { createSimulator, type Simulator } from '../../../dist/verify/simulator-environment.js';
 
 export const kernelSource = (name) =>
   readFileSync(new URL(`../kernels/${name}.hip`, import.meta.url), 'utf8');
 
 export const waveSizeOf = (target) => (target.startsWith('gfx9') ? 64 : 32);
 
-/** An argument: a typed array makes a buffer, null a null pointer, and a number a scalar. */
+/** A typed array makes a buffer, null a null pointer, a number a scalar and an object a struct. */
 export const arg = (type, value) => ({ type, value });
 
 function declare([name, { type, value }]) {
   if (value === null) return { name, type, access: 'read', length: 0, optional: true };
-  if (!ArrayBuffer.isView(value)) return { name, type };
-  return { name, type, access: 'readwrite', length: value.length };
+  if (ArrayBuffer.isView(value)) return { name, type, access: 'readwrite', length: value.length };
+  if (typeof value !== 'object') return { name, type };
+  return { name, fields: Object.keys(value).map((field) => ({ name: field, type })) };
 }
 
 /** Lives as long as the enclosing `describe`. `target` may be `host`. */
 export function remoteDevice(target) {
-  let simulator;
-  let child;
-  let ended;
+  let simulator: Simulator;
+  let child: ChildProcess;
+  let ended: Promise<unknown[]>;
 
   async function reply() {
     const [message] = await Promise.race([once(child, 'message'), ended]);

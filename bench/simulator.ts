@@ -1,0 +1,81 @@
+// How fast the simulated GPU runs a tiled GEMM, and how much of other people's code it can run.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import type { Row } from './support/rows.js';
+import type { Coverage } from './support/simulator-coverage.js';
+import type { Speed } from './support/simulator-speed.js';
+
+const cli = fileURLToPath(new URL('cli/main.js', import.meta.resolve('kernelpact')));
+const leastMillionsPerCore = 20;
+
+const inCorpus = (path: string) => join(process.env.KERNELPACT_CORPUS ?? '/nonexistent', path);
+const hipblaslt = 'libhipblaslt1/hipblaslt/library';
+const triton = 'aiter/aiter/ops/triton/configs/mla/aot/mla_n16x4_prefetch_k_paged_64_bf16_MI300X';
+
+const libraries = [
+  ['rocRAND 5.3', 'gfx90a', '/usr/lib/x86_64-linux-gnu/librocrand.so.1.1'],
+  ['hipBLASLt 7.1 helpers', 'gfx1151', inCorpus(`${hipblaslt}/Kernels.so-000-gfx1151.hsaco`)],
+  ['hipBLASLt 7.1 assembly', 'gfx1151', inCorpus(`${hipblaslt}/extop_gfx1151.co`)],
+  [
+    'hipBLASLt test kernels',
+    'gfx942',
+    inCorpus('hipBLASLt/tensilelite/HostLibraryTests/library/Kernels.so-000-gfx942-xnack-.hsaco'),
+  ],
+  [
+    "AITER's Triton attention",
+    'gfx942',
+    inCorpus(`${triton}/_fwd_grouped_kernel_stage1_n16x2_prefetch_k_paged_64.hsaco`),
+  ],
+] as const;
+
+function simulate<Result>(
+  target: string,
+  flags: string[],
+  script: string,
+  ...args: string[]
+): Result {
+  const path = fileURLToPath(new URL(`support/${script}.js`, import.meta.url));
+  const command = [cli, 'sim', '--target', target, ...flags, '--', process.execPath, path, ...args];
+  return JSON.parse(execFileSync(process.execPath, command, { encoding: 'utf8' }));
+}
+
+function speedRows(target: string): Row[] {
+  const { millionsPerCore, busyCores } = simulate<Speed>(target, [], 'simulator-speed');
+  const cores = availableParallelism();
+  return [
+    {
+      what: `${target}: wave instructions for each CPU second`,
+      measured: `${millionsPerCore.toFixed(1)} million`,
+      target: `at least ${leastMillionsPerCore} million`,
+      holds: millionsPerCore >= leastMillionsPerCore,
+    },
+    {
+      what: `${target}: cores kept busy`,
+      measured: `${busyCores.toFixed(2)} of ${cores}`,
+      target: 'at least three quarters',
+      holds: busyCores >= 0.75 * cores,
+    },
+  ];
+}
+
+function coverageRow([name, target, file]: (typeof libraries)[number]): Row {
+  const found = simulate<Coverage>(target, ['--audit'], 'simulator-coverage', file);
+  const missing = found.problems.length > 0 ? ` (${found.problems.join('; ')})` : '';
+  return {
+    what: `${name}, ${target}: ${found.kernels} kernels`,
+    measured: `${found.runnable} of ${found.instructions}, in ${found.opcodes} opcodes`,
+    target: `every instruction is implemented${missing}`,
+    holds: found.instructions > 0 && found.runnable === found.instructions,
+  };
+}
+
+export async function measure(): Promise<Row[]> {
+  const present = libraries.filter(([name, , file]) => {
+    if (!existsSync(file)) console.log(`skipped ${name}: its file is not here`);
+    return existsSync(file);
+  });
+  return [...['gfx1151', 'gfx942'].flatMap(speedRows), ...present.map(coverageRow)];
+}
