@@ -3,11 +3,9 @@ import { defineContract } from '../../contract/define.js';
 import type { Contract } from '../../contract/format.js';
 import type { DeviceInfo } from '../../runtime/device-info.js';
 import { gpuSource, hostSource } from '../kernels/sources.js';
-import type { CastType, OperatorType, Signature } from './contracts.js';
-import * as signatures from './contracts.js';
+import { type CastType, type OperatorType, type Signature, signatures } from './contracts.js';
 
-export type OperatorName =
-  'matmul' | 'attention' | 'layerNorm' | 'softmax' | 'gather' | 'pool' | 'cast';
+export type OperatorName = keyof typeof signatures;
 
 /** A launch's arguments, before its contract has checked them. */
 export type Unchecked = Readonly<Record<string, unknown>>;

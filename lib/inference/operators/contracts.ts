@@ -30,7 +30,7 @@ function buffersOf(type: BufferDeclaration['type'], align?: number) {
 
 const offsets = buffersOf('u32').input('offsets', 'sequences + 1');
 
-export function matmul(type: OperatorType, align?: number): Signature {
+function matmul(type: OperatorType, align?: number): Signature {
   const { input, output } = buffersOf(type, align);
   return {
     args: [
@@ -46,7 +46,7 @@ export function matmul(type: OperatorType, align?: number): Signature {
   };
 }
 
-export function attention(type: OperatorType, align?: number): Signature {
+function attention(type: OperatorType, align?: number): Signature {
   const { input, output } = buffersOf(type, align);
   return {
     args: [
@@ -62,7 +62,7 @@ export function attention(type: OperatorType, align?: number): Signature {
 
 const widthFits = ['width >= 1', 'width < 2147483648'];
 
-export function layerNorm(type: OperatorType, align?: number): Signature {
+function layerNorm(type: OperatorType, align?: number): Signature {
   const { input, output } = buffersOf(type, align);
   return {
     args: [
@@ -77,7 +77,7 @@ export function layerNorm(type: OperatorType, align?: number): Signature {
   };
 }
 
-export function softmax(type: OperatorType): Signature {
+function softmax(type: OperatorType): Signature {
   const { input, output } = buffersOf(type);
   return {
     args: [
@@ -89,7 +89,7 @@ export function softmax(type: OperatorType): Signature {
   };
 }
 
-export function gather(type: OperatorType): Signature {
+function gather(type: OperatorType): Signature {
   const { input, output } = buffersOf(type);
   return {
     args: [
@@ -102,7 +102,7 @@ export function gather(type: OperatorType): Signature {
   };
 }
 
-export function pool(type: OperatorType): Signature {
+function pool(type: OperatorType): Signature {
   return {
     args: [
       buffersOf(type).input('x', 'rows * width'),
@@ -116,7 +116,7 @@ export function pool(type: OperatorType): Signature {
   };
 }
 
-export function cast(from: CastType, to: CastType): Signature {
+function cast(from: CastType, to: CastType): Signature {
   return {
     args: [
       buffersOf(from).input('x', 'length'),
@@ -125,3 +125,5 @@ export function cast(from: CastType, to: CastType): Signature {
     ],
   };
 }
+
+export const signatures = { matmul, attention, layerNorm, softmax, gather, pool, cast };

@@ -1,7 +1,7 @@
 // Usage: check-operators.js DEVICE TYPE. Prints each case's distance from its formula, as JSON.
 import { decodeFloats, encodeFloats, openDevice } from 'kernelpact';
 import { loadOperators } from 'kernelpact/inference';
-import * as formulas from './formulas.js';
+import { formulas } from './formulas.js';
 import { operatorCases } from './operator-cases.js';
 
 const [selector, type] = process.argv.slice(2);

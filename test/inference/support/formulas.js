@@ -38,7 +38,7 @@ function sequencesOf(rows, { offsets, sequences }) {
   return range(sequences).map((index) => rows.slice(offsets[index], offsets[index + 1]));
 }
 
-export function matmul({ x, weight, bias, residual, m, n, k, activation = 'none' }) {
+function matmul({ x, weight, bias, residual, m, n, k, activation = 'none' }) {
   const columns = rowsOf(weight, n, k);
   return rowsOf(x, m, k).flatMap((row, i) =>
     columns.map(
@@ -48,7 +48,7 @@ export function matmul({ x, weight, bias, residual, m, n, k, activation = 'none'
   );
 }
 
-export function attention(args) {
+function attention(args) {
   const { qkv, rows, heads, headSize } = args;
   const split = rowsOf(qkv, rows, 3 * heads * headSize).map((row) =>
     rowsOf(row, 3 * heads, headSize),
@@ -66,7 +66,7 @@ export function attention(args) {
   return answered.concat(args.out.slice(answered.length));
 }
 
-export function layerNorm({ x, weight, bias, rows, width, epsilon }) {
+function layerNorm({ x, weight, bias, rows, width, epsilon }) {
   return rowsOf(x, rows, width).flatMap((row) => {
     const mean = sum(row) / width;
     const spread = Math.sqrt(sum(row.map((value) => (value - mean) ** 2)) / width + epsilon);
@@ -74,11 +74,11 @@ export function layerNorm({ x, weight, bias, rows, width, epsilon }) {
   });
 }
 
-export function softmax({ x, rows, width }) {
+function softmax({ x, rows, width }) {
   return rowsOf(x, rows, width).flatMap(softmaxOf);
 }
 
-export function gather({ table, indices, residual, width, tableRows }) {
+function gather({ table, indices, residual, width, tableRows }) {
   const rows = rowsOf(table, tableRows, width);
   const picked = indices.flatMap((index) => rows[index] ?? Array(width).fill(0));
   return picked.map((value, at) => value + (residual?.[at] ?? 0));
@@ -92,7 +92,7 @@ const poolings = {
   'mean-sqrt-length': (column) => sum(column) / Math.sqrt(column.length),
 };
 
-export function pool(args) {
+function pool(args) {
   const { x, rows, width, mode, normalize } = args;
   return sequencesOf(rowsOf(x, rows, width), args).flatMap((tokens) => {
     if (tokens.length === 0) return Array(width).fill(0);
@@ -102,4 +102,6 @@ export function pool(args) {
   });
 }
 
-export const cast = ({ x }) => x;
+const cast = ({ x }) => x;
+
+export const formulas = { matmul, attention, layerNorm, softmax, gather, pool, cast };
