@@ -1,4 +1,4 @@
-"""The GPU baseline of inference.ts: the same model in fp16, replayed as a CUDA graph.
+"""The GPU baseline of ../inference.ts: the same model in fp16, replayed as a CUDA graph.
 
 Reads {"folder", "batches"} on standard input, and prints each batch's time and first vector.
 """
@@ -34,8 +34,8 @@ def measure(model: torch.nn.Module, batch: list[list[int]]) -> dict[str, object]
         start = time.perf_counter()
         graph.replay()
         torch.cuda.synchronize()
-        times.append((time.perf_counter() - start) * 1000)
-    return {"milliseconds": statistics.median(times[50:]), "vector": vectors[0].tolist()}
+        times.append((time.perf_counter() - start) * 1e6)
+    return {"microseconds": statistics.median(times[50:]), "vector": vectors[0].tolist()}
 
 
 def main() -> None:
