@@ -5,6 +5,7 @@ import { addCompileCommand } from './compile.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
 import { addRunCommand } from './run.js';
+import { addServeCommand } from './serve.js';
 import { addSimCommand } from './sim.js';
 import { addVerifyCommand } from './verify.js';
 
@@ -18,6 +19,7 @@ addCompileCommand(program);
 addRunCommand(program);
 addVerifyCommand(program);
 addSimCommand(program);
+addServeCommand(program);
 
 try {
   await program.parseAsync();

@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { openWeights, resolveModel } from 'kernelpact/inference';
 import { afterAll, afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { openWeights, resolveModel } from '../../dist/inference/weights/index.js';
 import { contentsOf, f32, safetensors, temporaryFolders } from '../support/safetensors.js';
 
 const folderOf = temporaryFolders();

@@ -1,8 +1,8 @@
 import { appendFileSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { decodeFloats, encodeFloats, openDevice } from 'kernelpact';
+import { openWeights } from 'kernelpact/inference';
 import { afterAll, describe, expect, test } from 'vitest';
-import { openWeights } from '../../dist/inference/weights/index.js';
 import { f32, framed, safetensors, temporaryFolders } from '../support/safetensors.js';
 
 const device = await openDevice('host');
