@@ -20,6 +20,9 @@ const maxOutputLength = 2 ** 20;
 /** These would change a compile behind the cache's back, or disturb the child. */
 const withheld = /^(NODE_OPTIONS|NODE_V8_COVERAGE|CPATH|CPLUS_INCLUDE_PATH|HIPRTC_.*_APPEND)$/;
 
+/** Diagnostics are parsed. Where g++ is ccache, it would fail under a read-only home. */
+const imposed = { LC_ALL: 'C', CCACHE_DISABLE: '1' };
+
 const running = new Set<ChildProcess>();
 
 function stop({ pid }: ChildProcess): void {
@@ -45,7 +48,7 @@ export function runChild(
     const inherited = Object.entries(process.env).filter(([name]) => !withheld.test(name));
     const child = spawn(command, args, {
       cwd,
-      env: { ...Object.fromEntries(inherited), LC_ALL: 'C', ...env },
+      env: { ...Object.fromEntries(inherited), ...imposed, ...env },
       detached: true,
       stdio: ['ignore', 'pipe', 'pipe'],
     });
