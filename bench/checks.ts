@@ -22,7 +22,7 @@ export async function measure(): Promise<Row[]> {
   await using device = await openDevice('auto');
   const { kernel, args } = await prepareSaxpy(device);
   const { launcher } = partsOf(kernel);
-  const record = (operations: number) => async () => {
+  const recordOnce = async (operations: number) => {
     using sequence = device.createSequence();
     const began = performance.now();
     for (let count = 0; count < operations; count++) sequence.launch(kernel, args);
@@ -31,6 +31,13 @@ export async function measure(): Promise<Row[]> {
     const microseconds = 1000 * (performance.now() - began);
     await submitted;
     return microseconds;
+  };
+  // A mean over equal numbers of operations, so that both sizes bear their share of collections.
+  const record = (operations: number) => async () => {
+    const recordings = 30_000 / operations;
+    let total = 0;
+    for (let count = 0; count < recordings; count++) total += await recordOnce(operations);
+    return total / recordings;
   };
   const { pack } = await compete({
     pack: () => microsecondsEach(500_000, () => launcher.pack(args)),

@@ -8,7 +8,7 @@ import { ContractError, KernelpactError } from '../errors.js';
 import { regionOf } from './buffer.js';
 import type { PackedLaunch } from './operations.js';
 import type { Lane } from './order/lane.js';
-import { checkUses, Usage, type Use } from './order/usage.js';
+import { checkUses, copyUses, Usage, type Use } from './order/usage.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
@@ -111,8 +111,9 @@ export class Launcher {
     return {
       kind: 'launch',
       kernel: this.#handle,
-      frame: this.#frame.bytes.slice(),
-      uses: this.#uses.filter((use) => use.start < use.end).map((use) => ({ ...use })),
+      // From Node's pool of small buffers, which costs far less than an ArrayBuffer each.
+      frame: Buffer.from(this.#frame.bytes),
+      uses: copyUses(this.#uses),
     };
   }
 

@@ -3,7 +3,7 @@ import { KernelpactError } from '../../errors.js';
 import { failWork, type HeldWork, hold } from './held-work.js';
 import { addStream, awaitedChanged, removeStream } from './poller.js';
 import { type Health, Timeline } from './timeline.js';
-import type { Use } from './usage.js';
+import { copyUses, type Use } from './usage.js';
 
 export interface Losable extends Health {
   lose(cause: Error): void;
@@ -54,10 +54,7 @@ export class DeviceQueue extends Timeline {
       const use = uses[index] as Use;
       if (use.start < use.end) use.usage.record(use, this, ticket);
     }
-    if (backlog > 0) {
-      const kept = uses.filter((use) => use.start < use.end).map((use) => ({ ...use }));
-      hold({ timeline: this, ticket, uses: kept, onFailed });
-    }
+    if (backlog > 0) hold({ timeline: this, ticket, uses: copyUses(uses), onFailed });
     return ticket;
   }
 

@@ -116,3 +116,13 @@ export function checkUses(uses: readonly Use[]): void {
     if (use.start < use.end) use.usage.check(use);
   }
 }
+
+/** Leaves out the empty ones. */
+export function copyUses(uses: readonly Use[]): Use[] {
+  const copies = uses.map(({ usage, start, end, reads, writes }) => {
+    return { usage, start, end, reads, writes };
+  });
+  return copies.every(isNotEmpty) ? copies : copies.filter(isNotEmpty);
+}
+
+const isNotEmpty = ({ start, end }: Range): boolean => start < end;

@@ -8,38 +8,59 @@ interface Touches {
 /** The pairs (earlier, later) of operations that conflict, one after the other. */
 export function inferEdges(operations: readonly Touches[]): Uint32Array {
   const trackers = new Map<Usage, AccessTracker<number>>();
-  const trackerOf = (usage: Usage): AccessTracker<number> => {
-    if (!trackers.has(usage)) trackers.set(usage, new AccessTracker());
-    return trackers.get(usage) as AccessTracker<number>;
-  };
-
+  const newTracker = () => new AccessTracker<number>();
   const edges: number[] = [];
-  for (const [later, { uses }] of operations.entries()) {
-    const earlier = new Set<number>();
-    const follower = { follow: (index: number) => void earlier.add(index) };
+  // For each operation, the last one that was given an edge from it.
+  const lastFollower = new Int32Array(operations.length).fill(-1);
+  let later = 0;
+  const follower = {
+    follow(earlier: number): void {
+      if (lastFollower[earlier] !== later) edges.push(earlier, later);
+      lastFollower[earlier] = later;
+    },
+  };
+  for (const { uses } of operations) {
     for (const { usage, start, end, writes } of uses) {
-      trackerOf(usage).conflicts(start, end, writes, follower);
+      entryOf(trackers, usage, newTracker).conflicts(start, end, writes, follower);
     }
     for (const { usage, start, end, writes } of uses) {
-      trackerOf(usage).record(start, end, writes, later, 0);
+      trackers.get(usage)?.record(start, end, writes, later, 0);
     }
-    for (const index of earlier) edges.push(index, later);
+    later++;
   }
   return Uint32Array.from(edges);
 }
 
-/** What the operations do together, with each range once. A range counts as read if that is first. */
+interface Summary {
+  use: Use;
+  readonly firstAt: number;
+}
+
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  const value = map.get(key) ?? create();
+  map.set(key, value);
+  return value;
+}
+
+const newMap = <Key, Value>() => new Map<Key, Value>();
+
+/** What the operations do together, with each range once. It is read if the first one reads it. */
 export function summarize(operations: readonly Touches[]): Use[] {
-  const ranges = new Map<Usage, Map<string, { use: Use; firstAt: number }>>();
+  const summaries: Summary[] = [];
+  const byRange = new Map<Usage, Map<number, Map<number, Summary>>>();
   for (const [index, { uses }] of operations.entries()) {
     for (const use of uses) {
-      const known = ranges.get(use.usage) ?? new Map();
-      ranges.set(use.usage, known);
-      const key = `${use.start}-${use.end}`;
-      const { use: first, firstAt } = known.get(key) ?? { use, firstAt: index };
-      const reads = first.reads || (use.reads && firstAt === index);
-      known.set(key, { use: { ...use, reads, writes: first.writes || use.writes }, firstAt });
+      const byEnd = entryOf(entryOf(byRange, use.usage, newMap), use.start, newMap);
+      const known = byEnd.get(use.end);
+      if (!known) {
+        const summary = { use, firstAt: index };
+        byEnd.set(use.end, summary);
+        summaries.push(summary);
+        continue;
+      }
+      if (use.writes && !known.use.writes) known.use = { ...known.use, writes: true };
+      if (use.reads && known.firstAt === index) known.use = { ...known.use, reads: true };
     }
   }
-  return [...ranges.values()].flatMap((known) => [...known.values()].map(({ use }) => use));
+  return summaries.map(({ use }) => use);
 }

@@ -69,6 +69,28 @@ export const scenarios = {
     assert.deepEqual([...(await read)], [16, 32, 48]);
   },
 
+  // HIP makes these with the CPU, after waiting for the stream.
+  async 'copies within host memory, and fills that rest on them, do not block'({ open, gpu }) {
+    const device = await open();
+    const [pinned, shared] = ['pinned', 'shared'].map((placement) =>
+      device.alloc('f64', 1e5, { placement }),
+    );
+    const sequence = device.createSequence();
+    sequence.fill(pinned, 0.2);
+    sequence.copy(pinned, shared.view(0));
+    gpu.pause();
+    pinned.fill(0.1);
+    pinned.copyTo(shared);
+    const [first, submitted, second] = [shared.read(), sequence.submit(), shared.read()];
+    assert.ok(await staysPending(first));
+    gpu.resume();
+    await submitted;
+    assert.deepEqual(
+      [new Set(await first), new Set(await second)],
+      [new Set([0.1]), new Set([0.2])],
+    );
+  },
+
   async 'a paused device holds up neither the other nor the host'({ open, gpu }) {
     const paused = await prepareSaxpy(await open('gpu:0'));
     const others = [
