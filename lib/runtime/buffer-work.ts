@@ -5,13 +5,15 @@ import { scalarFault } from '../contract/scalars.js';
 import { KernelpactError } from '../errors.js';
 import { checkWait, type WaitOptions } from '../waiting.js';
 import { checkArray } from './arrays.js';
-import { partOf, useOf } from './device-block.js';
+import { useOf } from './device-block.js';
 import { copyThroughHost } from './host-copy.js';
-import { copyOperation, fillOperations, submitOperation, type Transfer } from './operations.js';
+import { type HostWork, hostCopy, hostFill, isHostCopy, isHostMemory } from './host-work.js';
+import { copyOperation, fillOperations, submitOperation } from './operations.js';
 import type { Lane } from './order/lane.js';
 import type { Outcome } from './order/timeline.js';
 import { checkUses } from './order/usage.js';
 import type { Region } from './region.js';
+import type { Session } from './session.js';
 
 const tooLong = (what: string, length: number, target: string, room: number) =>
   new KernelpactError(
@@ -19,11 +21,10 @@ const tooLong = (what: string, length: number, target: string, room: number) =>
     `${what} has ${length} elements, but ${target} only ${room}`,
   );
 
-export function checkFill(to: Region, value: unknown): Transfer[] {
+export function checkFill(to: Region, value: unknown): asserts value is number | bigint {
   to.check();
   const fault = scalarFault(to.type, value);
   if (fault) throw invalidArgument('value', fault.expected, value);
-  return fillOperations(to, to.type, value as number | bigint);
 }
 
 export function checkCopy(from: Region, to: Region): void {
@@ -54,12 +55,24 @@ export function checkRead(from: Region, into: unknown): TypedArray {
   return array;
 }
 
+/** Another device takes its part on its default stream. */
+function submitHostWork(lane: Lane, work: HostWork): void {
+  const laneOf = (session: Session) => (session.lanes.has(lane) ? lane : session.lane);
+  for (const session of work.sessions) laneOf(session).admit();
+  checkUses(work.uses);
+  work.submit(laneOf, lane.onFailed);
+}
+
 export function fill(lane: Lane, to: Region, value: unknown): void {
-  const operations = checkFill(to, value);
+  checkFill(to, value);
+  if (isHostMemory(to)) {
+    submitHostWork(lane, hostFill(to, value));
+    return;
+  }
   const whole = useOf(to, 'overwrite');
   lane.admit();
   checkUses([whole]);
-  for (const [index, operation] of operations.entries()) {
+  for (const [index, operation] of fillOperations(to, to.type, value).entries()) {
     try {
       submitOperation(lane, operation);
     } catch (error) {
@@ -69,18 +82,16 @@ export function fill(lane: Lane, to: Region, value: unknown): void {
   }
 }
 
-/** `lane` is of one of the two devices. */
 export function copy(lane: Lane, from: Region, to: Region): void {
   checkCopy(from, to);
-  const laneOf = ({ device }: Region) => (device.lanes.has(lane) ? lane : device.lane);
-  laneOf(from).admit();
-  laneOf(to).admit();
-  checkUses([useOf(from, 'read'), useOf(partOf(to, 0, from.bytes), 'overwrite')]);
-  if (from.device !== to.device) {
-    copyThroughHost(from.on(laneOf(from)), to.on(laneOf(to)), from.bytes, lane.onFailed);
-  } else if (from.bytes > 0) {
-    submitOperation(lane, copyOperation(from, to));
+  if (isHostCopy(from, to)) {
+    submitHostWork(lane, hostCopy(from, to));
+    return;
   }
+  const operation = copyOperation(from, to);
+  lane.admit();
+  checkUses(operation.uses);
+  if (from.bytes > 0) submitOperation(lane, operation);
 }
 
 /** Moves all of the region, to or from the start of an array that has passed its check. */

@@ -18,7 +18,7 @@ export interface DeviceEnd {
 type End = DeviceEnd | TypedArray;
 
 /** Small enough that even fresh pages are copied within a slice of the event loop. */
-const directPieceBytes = 4 * 2 ** 20;
+export const directPieceBytes = 4 * 2 ** 20;
 
 const isDevice = (end: End): end is DeviceEnd => !ArrayBuffer.isView(end);
 

@@ -42,7 +42,8 @@ function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value
   return value;
 }
 
-const newMap = <Key, Value>() => new Map<Key, Value>();
+const newEnds = () => new Map<number, Summary>();
+const newStarts = () => new Map<number, Map<number, Summary>>();
 
 /** What the operations do together, with each range once. It is read if the first one reads it. */
 export function summarize(operations: readonly Touches[]): Use[] {
@@ -50,7 +51,7 @@ export function summarize(operations: readonly Touches[]): Use[] {
   const byRange = new Map<Usage, Map<number, Map<number, Summary>>>();
   for (const [index, { uses }] of operations.entries()) {
     for (const use of uses) {
-      const byEnd = entryOf(entryOf(byRange, use.usage, newMap), use.start, newMap);
+      const byEnd = entryOf(entryOf(byRange, use.usage, newStarts), use.start, newEnds);
       const known = byEnd.get(use.end);
       if (!known) {
         const summary = { use, firstAt: index };

@@ -1,35 +1,19 @@
-import type { TypedArray } from '../../contract/element-types.js';
-import { partOf, useOf } from '../device-block.js';
-import { copyThroughHost } from '../host-copy.js';
+import type { HostWork } from '../host-work.js';
 import type { Transfer } from '../operations.js';
 import type { Lane } from '../order/lane.js';
 import type { Point } from '../order/timeline.js';
 import { checkUses, type Use } from '../order/usage.js';
-import { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { Batch } from './batch.js';
 import { summarize } from './dependencies.js';
 import { RecordedLaunch } from './recorded-launch.js';
 
-/** A copy between devices, or out to an array, which no graph can hold. */
-export interface HostCopy {
-  readonly from: Region;
-  readonly to: Region | TypedArray;
-}
-
 export type Step =
-  RecordedLaunch | { readonly session: Session; readonly operation: Transfer } | HostCopy;
-
-function usesOf(part: Batch | HostCopy): readonly Use[] {
-  if (part instanceof Batch) return part.uses;
-  const { from, to } = part;
-  const read = useOf(from, 'read');
-  return to instanceof Region ? [read, useOf(partOf(to, 0, from.bytes), 'overwrite')] : [read];
-}
+  RecordedLaunch | { readonly session: Session; readonly operation: Transfer } | HostWork;
 
 /** A sequence's steps, arranged for submitting: a batch for each stretch on one device. */
 export class Plan {
-  readonly #parts: (Batch | HostCopy)[] = [];
+  readonly #parts: (Batch | HostWork)[] = [];
   readonly #places = new Map<RecordedLaunch, [Batch, number]>();
   readonly #lanes = new Map<Session, Lane>();
   #uses: readonly Use[] | undefined;
@@ -38,10 +22,8 @@ export class Plan {
   constructor(steps: readonly Step[], home: Session, lane: Lane, asGraph: boolean) {
     this.#lanes.set(home, lane);
     for (const step of steps) {
-      if ('from' in step) {
-        for (const end of [step.from, step.to]) {
-          if (end instanceof Region) this.#laneOf(end.device);
-        }
+      if ('sessions' in step) {
+        for (const session of step.sessions) this.#laneOf(session);
         this.#parts.push(step);
       } else if (step.operation) {
         const batch = this.#openBatch(step.session, asGraph);
@@ -66,7 +48,7 @@ export class Plan {
       session.check();
       lane.admit();
     }
-    this.#uses ??= summarize(this.#parts.map((part) => ({ uses: usesOf(part) })));
+    this.#uses ??= summarize(this.#parts);
     checkUses(this.#uses);
   }
 
@@ -76,11 +58,11 @@ export class Plan {
     for (const [index, part] of this.#parts.entries()) {
       try {
         // An earlier part may have failed at once.
-        if (index > 0) checkUses(usesOf(part));
+        if (index > 0) checkUses(part.uses);
         if (part instanceof Batch) points.push(part.submit(onFailed));
-        else points.push(...this.#copy(part, onFailed));
+        else points.push(...part.submit((session) => this.#laneOf(session), onFailed));
       } catch (error) {
-        for (const use of usesOf(part)) {
+        for (const use of part.uses) {
           if (use.writes) use.usage.spoil(use, error as Error);
         }
         onFailed(error as Error);
@@ -106,15 +88,5 @@ export class Plan {
     const batch = new Batch(session, this.#laneOf(session), asGraph);
     this.#parts.push(batch);
     return batch;
-  }
-
-  #copy({ from, to }: HostCopy, onFailed: (error: Error) => void): Point[] {
-    const endOf = (region: Region) => region.on(this.#laneOf(region.device));
-    return copyThroughHost(
-      endOf(from),
-      to instanceof Region ? endOf(to) : to,
-      from.bytes,
-      onFailed,
-    );
   }
 }

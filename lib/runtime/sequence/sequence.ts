@@ -8,15 +8,16 @@ import { newArray } from '../arrays.js';
 import { type DeviceBuffer, regionIn, regionOf, type ScalarOf } from '../buffer.js';
 import { checkCopy, checkFill, checkRead, checkWrite } from '../buffer-work.js';
 import { copyThroughHost } from '../host-copy.js';
+import { type HostWork, hostCopy, hostFill, isHostCopy, isHostMemory } from '../host-work.js';
 import { type Kernel, partsOf } from '../kernel.js';
 import type { LaunchArgs } from '../launch-args.js';
-import { copyOperation } from '../operations.js';
+import { copyOperation, fillOperations } from '../operations.js';
 import type { Lane } from '../order/lane.js';
 import type { Outcome } from '../order/timeline.js';
 import type { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { laneIn, type StreamOptions } from '../stream.js';
-import { type HostCopy, Plan, type Step } from './plan.js';
+import { Plan, type Step } from './plan.js';
 import { RecordedLaunch } from './recorded-launch.js';
 
 export interface SequenceOptions extends StreamOptions, BudgetOptions {
@@ -51,7 +52,7 @@ export class Sequence implements Disposable {
   readonly #options: SequenceOptions;
   #steps: Step[] = [];
   /** These come last, so that they do not split the graph. */
-  #downloads: HostCopy[] = [];
+  #downloads: HostWork[] = [];
   #held: { dispose(): void }[] = [];
   #plan: Plan | undefined;
   #isDisposed = false;
@@ -110,7 +111,7 @@ export class Sequence implements Disposable {
     const data = checkRead(source, into ?? newArray(source.type, source.length));
     const pinned = this.#pinnedLike(source);
     this.#copy(source, pinned);
-    this.#downloads.push({ from: pinned, to: data });
+    this.#downloads.push(hostCopy(pinned, data));
     return { data: data as ElementArrays[T] };
   }
 
@@ -122,9 +123,15 @@ export class Sequence implements Disposable {
   fill<T extends ElementType>(buffer: DeviceBuffer<T>, value: ScalarOf<T>): void {
     this.#check();
     const region = regionIn('buffer', buffer);
-    const operations = checkFill(region, value);
+    checkFill(region, value);
     this.#held.push(region.retain());
-    for (const operation of operations) this.#add({ session: region.device, operation });
+    if (isHostMemory(region)) {
+      this.#add(hostFill(region, value));
+      return;
+    }
+    for (const operation of fillOperations(region, region.type, value)) {
+      this.#add({ session: region.device, operation });
+    }
   }
 
   /** Queues behind a submit that is in flight. */
@@ -188,7 +195,7 @@ export class Sequence implements Disposable {
     if (source.bytes === 0) return;
     const [from, to] = [source.retain(), target.retain()];
     this.#held.push(from, to);
-    if (from.device !== to.device) this.#add({ from, to });
+    if (isHostCopy(from, to)) this.#add(hostCopy(from, to));
     else this.#add({ session: from.device, operation: copyOperation(from, to) });
   }
 

@@ -70,7 +70,7 @@ export const scenarios = {
   },
 
   // HIP makes these with the CPU, after waiting for the stream.
-  async 'copies within host memory, and fills that rest on them, do not block'({ open, gpu }) {
+  async 'fills of host memory, and copies within it, do not block'({ open, gpu }) {
     const device = await open();
     const [pinned, shared] = ['pinned', 'shared'].map((placement) =>
       device.alloc('f64', 1e5, { placement }),
