@@ -58,8 +58,10 @@ export interface RuntimeAddon {
   keepAlive(hold: boolean): void;
   /** Resolves once the object is destroyed, unless unfinished work still holds it. */
   release(handle: Handle): Promise<void>;
-  /** Frees memory on this thread, unless that could wait for the device. */
-  releaseIfIdle(memory: Handle): boolean;
+  /** Whether no stream of the process has work on the device, so that freeing does not wait. */
+  isIdle(device: Handle): boolean;
+  /** Blocks briefly for what has been released. False if that was not long enough. */
+  finishCleanup(device: Handle): boolean;
 
   /** Returns the budget in force, which is the first opening's. */
   joinLedger(device: Handle, key: string, budget: number): number;

@@ -114,11 +114,9 @@ export class Account {
 
   /** Frees a block, now if possible, and then calls `onFreed`. */
   retire(block: Block, onFreed: () => void): void {
-    if (this.source.freeNow(block)) {
-      onFreed();
-      return;
-    }
-    this.expectBack(block.bytes, this.source.free(block), onFreed);
+    const freed = this.source.free(block);
+    if (freed) this.expectBack(block.bytes, freed, onFreed);
+    else onFreed();
   }
 
   /** Counts bytes that are on their way back, so that nothing is evicted for them. */

@@ -15,10 +15,10 @@ export interface BlockSource {
   allocate(bytes: number, placement: Placement): Block;
   /** For a large block: off the JavaScript thread, and with every page really taken. */
   commit(bytes: number, placement: Placement): Promise<Block>;
-  /** False if the block is in use, or if freeing it would wait for the device. */
-  freeNow(block: Block): boolean;
-  /** Frees the block after its last use. */
-  free(block: Block): Promise<void>;
+  /** Whether the block could be freed without waiting for any work. */
+  isIdle(block: Block): boolean;
+  /** Frees the block after its last use. Returns nothing if that has happened already. */
+  free(block: Block): Promise<void> | undefined;
 }
 
 /** The bytes behind one buffer. */

@@ -67,12 +67,12 @@ export class ReservedBytes {
     if (bytes === this.size) return;
     const { backing } = this;
     if (backing) {
-      if (this.used > 0 || !this.account.source.freeNow(backing.block)) {
+      if (this.used > 0 || !this.account.source.isIdle(backing.block)) {
         const message = `"${this.label}" is one allocation, so it shrinks only while it is empty and the device is idle`;
         throw new KernelpactError('busy', message);
       }
       this.backing = undefined;
-      this.#allocated -= backing.block.bytes;
+      this.#free(backing.block);
     }
     this.size = bytes;
     this.#emptyPool();

@@ -35,17 +35,20 @@ export class Allocator implements BlockSource {
     return block;
   }
 
-  freeNow(block: DeviceBlock): boolean {
-    if (this.#session.isClosing) return true;
-    for (const [timeline] of block.usage.unfinished()) timeline.refresh();
-    if (block.usage.unfinished().length > 0 || !native.releaseIfIdle(block.handle)) return false;
-    this.#session.handles.delete(block.handle);
-    return true;
+  isIdle({ usage }: DeviceBlock): boolean {
+    if (this.#session.isClosing) return false;
+    for (const lane of this.#session.lanes) lane.queue.refresh();
+    return usage.unfinished().length === 0 && native.isIdle(this.#session.handle);
   }
 
-  async free(block: DeviceBlock): Promise<void> {
-    await allReached(block.usage.unfinished());
-    await this.#session.release(block.handle);
+  free(block: DeviceBlock): Promise<void> | undefined {
+    const session = this.#session;
+    // A closing device frees everything itself.
+    if (session.isClosing) return undefined;
+    const release = () => session.release(block.handle);
+    if (!this.isIdle(block)) return allReached(block.usage.unfinished()).then(release);
+    const released = release();
+    return native.finishCleanup(session.handle) ? undefined : released;
   }
 
   #block(handle: Handle, bytes: number, placement: Placement): DeviceBlock {

@@ -47,15 +47,14 @@ Napi::Value release(const Napi::CallbackInfo& info) {
   });
 }
 
-Napi::Value releaseIfIdle(const Napi::CallbackInfo& info) {
+Napi::Value isIdle(const Napi::CallbackInfo& info) {
   const Arguments args(info);
-  args.object<Memory>(0);
-  const bool isIdle = args.entry(0).context->seat().busyStreams() == 0;
-  if (isIdle) {
-    const Context::DestroyHere destroyHere;
-    drop(args);
-  }
-  return Napi::Boolean::New(args.env, isIdle);
+  return Napi::Boolean::New(args.env, args.object<Context>(0)->seat().busyStreams() == 0);
+}
+
+Napi::Value finishCleanup(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  return Napi::Boolean::New(args.env, args.object<Context>(0)->finishCleanup());
 }
 
 }  // namespace
@@ -64,7 +63,8 @@ void exportLifetime(Napi::Object exports) {
   exportFunction<listen>(exports, "listen");
   exportFunction<keepAlive>(exports, "keepAlive");
   exportFunction<release>(exports, "release");
-  exportFunction<releaseIfIdle>(exports, "releaseIfIdle");
+  exportFunction<isIdle>(exports, "isIdle");
+  exportFunction<finishCleanup>(exports, "finishCleanup");
 }
 
 }  // namespace kernelpact::addon

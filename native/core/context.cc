@@ -5,7 +5,8 @@
 namespace kernelpact {
 namespace {
 
-thread_local bool destroysHere = false;
+// An idle device frees memory well within this. One that does not answer must not hold us up.
+constexpr auto kCleanupPatience = std::chrono::milliseconds(100);
 
 }  // namespace
 
@@ -33,7 +34,7 @@ LedgerSeat& Context::seat() const {
 void Context::Deleter::operator()(Resource* resource) {
   // The deleter itself lives on for as long as any weak reference does.
   std::shared_ptr<Context> owner = std::move(context);
-  if (destroysHere || owner->cleanup_.isCurrentThread()) {
+  if (owner->cleanup_.isCurrentThread()) {
     delete resource;
     return;
   }
@@ -41,7 +42,15 @@ void Context::Deleter::operator()(Resource* resource) {
   cleanup.post([resource, owner = std::move(owner)] { delete resource; });
 }
 
-Context::DestroyHere::DestroyHere() { destroysHere = true; }
-Context::DestroyHere::~DestroyHere() { destroysHere = false; }
+bool Context::finishCleanup() {
+  const auto isDoneWithin = [this](std::chrono::milliseconds limit) {
+    return lastCleanup_.wait_for(limit) == std::future_status::ready;
+  };
+  if (lastCleanup_.valid() && !isDoneWithin({})) return false;
+  const auto reached = std::make_shared<std::promise<void>>();
+  lastCleanup_ = reached->get_future();
+  cleanup_.post([reached] { reached->set_value(); });
+  return isDoneWithin(kCleanupPatience);
+}
 
 }  // namespace kernelpact

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <future>
 #include <memory>
 
 #include "core/backend.h"
@@ -34,14 +35,9 @@ class Context : public std::enable_shared_from_this<Context> {
     return {resource.release(), Deleter{shared_from_this()}};
   }
 
-  // While one exists, this thread destroys resources itself. For a device known to be idle.
-  class DestroyHere {
-   public:
-    DestroyHere();
-    ~DestroyHere();
-    DestroyHere(const DestroyHere&) = delete;
-    DestroyHere& operator=(const DestroyHere&) = delete;
-  };
+  // Waits briefly for the cleanup that is queued. False at once while an earlier wait that ran
+  // out is still unanswered. The JavaScript thread only.
+  bool finishCleanup();
 
  private:
   struct Deleter {
@@ -55,6 +51,7 @@ class Context : public std::enable_shared_from_this<Context> {
   std::unique_ptr<Device> device_;
   TaskQueue slowCalls_{"kp-load"};
   TaskQueue cleanup_{"kp-cleanup"};
+  std::future<void> lastCleanup_;
 };
 
 }  // namespace kernelpact
