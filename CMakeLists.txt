@@ -42,3 +42,8 @@ target_compile_options(gpu_simulator PRIVATE -fno-trapping-math -fno-math-errno 
 target_link_options(gpu_simulator PRIVATE
   -Wl,--version-script=${PROJECT_SOURCE_DIR}/native/simulator/gpu/exports.map)
 target_link_libraries(gpu_simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+
+native_sources(npu_simulator_sources npu_simulator)
+add_library(npu_simulator SHARED ${npu_simulator_sources})
+set_target_properties(npu_simulator PROPERTIES OUTPUT_NAME kernelpact-npu-simulator)
+target_link_libraries(npu_simulator PRIVATE Threads::Threads ${CMAKE_DL_LIBS})

@@ -17,6 +17,15 @@
       "libraries": ["-ldl"]
     },
     {
+      "target_name": "npu_simulator",
+      "type": "shared_library",
+      "product_prefix": "lib",
+      "product_name": "kernelpact-npu-simulator",
+      "sources": ["<!@(node scripts/native-sources.js npu_simulator)"],
+      "cflags_cc": ["-O2"],
+      "libraries": ["-ldl"]
+    },
+    {
       "target_name": "gpu_simulator",
       "type": "shared_library",
       "product_prefix": "lib",

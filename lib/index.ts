@@ -65,6 +65,7 @@ export type { DeviceBuffer, TransferOptions } from './runtime/buffer.js';
 export {
   type AllocOptions,
   type Device,
+  type LoadOptions,
   type OpenOptions,
   openDevice,
   type UploadOptions,

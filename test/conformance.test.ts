@@ -1,13 +1,13 @@
 import { listDevices } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
 import { conformanceCases } from '../dist/verify/conformance/cases.js';
-import { runCase } from '../dist/verify/conformance/run.js';
+import { runCase, skipReason } from '../dist/verify/conformance/run.js';
 import { lacksRocm, runSimulated } from './support/simulator.js';
 
 describe.each(await listDevices())('$id ($target)', (info) => {
   for (const conformanceCase of conformanceCases) {
     test(conformanceCase.name, async ({ skip }) => {
-      const reason = conformanceCase.skip?.(info);
+      const reason = skipReason(conformanceCase, info);
       if (reason) skip(reason);
       await runCase(conformanceCase, info);
     });

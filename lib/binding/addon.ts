@@ -12,7 +12,10 @@ export function loadAddon<Surface>(): Surface {
   const require = createRequire(import.meta.url);
   try {
     const addon = require('node-gyp-build')(packageRoot);
-    addon.setErrorFactory((code: ErrorCode, text: string) => new KernelpactError(code, text));
+    addon.setErrorFactory(
+      (code: ErrorCode, text: string, remedy?: string) =>
+        new KernelpactError(code, text, { remedy }),
+    );
     loaded = addon;
   } catch (cause) {
     throw new KernelpactError('no-runtime', `The kernelpact addon does not load: ${cause}`, {

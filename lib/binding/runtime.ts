@@ -15,7 +15,7 @@ export type Ticket = number;
 /** How many of a stream's commands the driver does not have yet. */
 export type Backlog = number;
 
-export type NativePlatform = 'amd' | 'nvidia' | 'host';
+export type NativePlatform = 'amd' | 'nvidia' | 'xdna' | 'host';
 
 export interface NativeDeviceInfo {
   name: string;
@@ -75,6 +75,8 @@ export interface RuntimeAddon {
 
   allocate(device: Handle, bytes: number, placement: Placement): Handle;
   allocateInBackground(device: Handle, bytes: number, placement: Placement): Promise<Handle>;
+  /** Shared memory of any device, for this one's kernels. Only an NPU takes `asCopy`. */
+  borrow(device: Handle, memory: Handle, asCopy: boolean): Handle;
   /** Blocks for the whole copy. Memory must be visible to the CPU. */
   copyOnHost(
     to: Handle | ArrayBufferView,

@@ -9,24 +9,34 @@ import {
   runnableTargets,
   type SimulatorOptions,
 } from '../verify/simulator-environment.js';
+import { npuConditions, npuFailures, npuTargets } from '../verify/simulator-npu.js';
 import { wholeNumber } from './flags.js';
 
 type SimFlags = Omit<SimulatorOptions, 'memoryBytes'> & { memory?: number };
 
 export function addSimCommand(program: Command): void {
-  const targets = `${runnableTargets.join(', ')}; to load only, ${loadOnlyTargets.join(', ')}`;
+  const gpus = `${runnableTargets.join(', ')} (to load only, ${loadOnlyTargets.join(', ')})`;
+  const targets = `a GPU: ${gpus}; an NPU: ${npuTargets.join(', ')}; or one of each`;
+  const npuStates = [...npuConditions, ...npuFailures.map((failure) => `${failure}=N`)];
+  const addTarget = (target: string, earlier?: string) =>
+    earlier ? `${earlier},${target}` : target;
+  const addStates = (states: string, earlier: string[] = []) => [...earlier, ...states.split(',')];
   program
     .command('sim')
-    .description('run a command that sees simulated AMD GPUs through the real HIP runtime')
+    .description(
+      'run a command that sees simulated AMD GPUs, through the real HIP runtime, or an NPU',
+    )
     .usage('--target <target> [options] -- <command...>')
     .argument('<command...>', 'the program and its arguments')
-    .requiredOption('--target <target>', targets)
+    .requiredOption('--target <target>', targets, addTarget)
     .option('--devices <count>', 'how many GPUs (default: 1)', wholeNumber)
     .option('--memory <MiB>', 'the memory of each (default: 16384)', wholeNumber)
     .option('--fail-allocation <n>', 'the nth allocation of device memory fails', wholeNumber)
     .option('--hang <n>', 'the nth kernel never ends', wholeNumber)
     .option('--fault <n>', 'the nth kernel faults', wholeNumber)
     .option('--audit', 'list the instructions in loaded code that the simulator lacks')
+    .option('--npu <states>', `what is amiss with the NPU: ${npuStates.join(', ')}`, addStates)
+    .option('--npu-trace <file>', "append the NPU driver's calls to a file, as lines of JSON")
     .passThroughOptions()
     .action(simulate);
 }

@@ -158,7 +158,7 @@ class LaunchCheck {
       return false;
     }
     const { device } = this.#site;
-    if (facts.device !== device) {
+    if (facts.device !== device && !this.#site.canBorrow?.(facts)) {
       const isTwin = facts.device.description === device.description;
       const actual = `one of ${isTwin ? 'another opening of ' : ''}${facts.device.description}`;
       this.#refuse('device', path, `a buffer of ${device.description}`, actual);

@@ -1,6 +1,7 @@
 import { type Handle, native } from '../binding/runtime.js';
 import type { BlockSource, Placement } from '../memory/blocks.js';
 import type { DeviceBlock } from './device-block.js';
+import { endLoans, isLent } from './npu-loans.js';
 import { fillOperations, submitOperation } from './operations.js';
 import { allReached } from './order/timeline.js';
 import { Usage } from './order/usage.js';
@@ -25,7 +26,7 @@ export class Allocator implements BlockSource {
     const handle = await native.allocateInBackground(session.handle, Math.max(bytes, 1), placement);
     const block = this.#block(handle, bytes, placement);
     session.check();
-    if (session.info.kind === 'host') {
+    if (session.info.kind !== 'gpu') {
       // The system only promises pages until they are touched.
       for (const fill of fillOperations({ block, byteOffset: 0, bytes }, 'u8', 0)) {
         submitOperation(session.lane, fill);
@@ -35,10 +36,10 @@ export class Allocator implements BlockSource {
     return block;
   }
 
-  isIdle({ usage }: DeviceBlock): boolean {
-    if (this.#session.isClosing) return false;
+  isIdle(block: DeviceBlock): boolean {
+    if (this.#session.isClosing || isLent(block)) return false;
     for (const lane of this.#session.lanes) lane.queue.refresh();
-    return usage.unfinished().length === 0 && native.isIdle(this.#session.handle);
+    return block.usage.unfinished().length === 0 && native.isIdle(this.#session.handle);
   }
 
   free(block: DeviceBlock): Promise<void> | undefined {
@@ -46,7 +47,10 @@ export class Allocator implements BlockSource {
     // A closing device frees everything itself.
     if (session.isClosing) return undefined;
     const release = () => session.release(block.handle);
-    if (!this.isIdle(block)) return allReached(block.usage.unfinished()).then(release);
+    if (!this.isIdle(block)) {
+      const unused = allReached(block.usage.unfinished());
+      return unused.then(() => endLoans(block)).then(release);
+    }
     const released = release();
     return native.finishCleanup(session.handle) ? undefined : released;
   }
@@ -58,7 +62,7 @@ export class Allocator implements BlockSource {
       handle: session.own(handle, usage),
       bytes,
       placement,
-      isHostVisible: placement !== 'device' || session.info.kind === 'host',
+      isHostVisible: placement !== 'device' || session.info.kind !== 'gpu',
       misalignment: 0,
       usage,
       base: 0,

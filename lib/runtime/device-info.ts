@@ -3,7 +3,7 @@ import type { NativeDeviceInfo, NativePlatform } from '../binding/runtime.js';
 import { hostMemory } from './default-budget.js';
 
 export type DeviceKind = 'gpu' | 'npu' | 'host';
-export type DevicePlatform = 'amd' | 'nvidia' | 'host';
+export type DevicePlatform = 'amd' | 'nvidia' | 'xdna' | 'host';
 
 export interface DeviceInfo {
   readonly kind: DeviceKind;
@@ -13,7 +13,7 @@ export interface DeviceInfo {
   /** The platform's own number for it, after the visibility masks. */
   readonly ordinal: number;
   readonly name: string;
-  /** Such as `gfx942:sramecc+:xnack-`, `sm_90` or `host`. */
+  /** Such as `gfx942:sramecc+:xnack-`, `sm_90`, `npu5` or `host`. */
   readonly target: string;
   readonly uuid: string | undefined;
   readonly pciAddress: string | undefined;
@@ -24,6 +24,7 @@ export interface DeviceInfo {
   /** When it was listed or opened. */
   readonly freeMemory: number;
   readonly waveSize: number;
+  /** For an NPU, the columns of its array. */
   readonly computeUnits: number;
   readonly maxThreadsPerBlock: number;
   readonly maxBlock: readonly [number, number, number];
@@ -36,6 +37,7 @@ export interface DeviceInfo {
   readonly matrixUnits: 'mfma' | 'wmma' | 'tensor-cores' | 'none';
   /** Empty for the host. */
   readonly driverVersion: string;
+  /** For an NPU, the firmware's. */
   readonly runtimeVersion: string;
   /** Why `'auto'` gave the host and not a GPU. */
   readonly fallbackReason?: string;
@@ -43,8 +45,16 @@ export interface DeviceInfo {
 
 type Arithmetic = Pick<DeviceInfo, 'f16' | 'bf16' | 'matrixUnits'>;
 
+const kinds: Record<NativePlatform, DeviceKind> = {
+  amd: 'gpu',
+  nvidia: 'gpu',
+  xdna: 'npu',
+  host: 'host',
+};
+
 function arithmeticOf(platform: NativePlatform, target: string): Arithmetic {
   if (platform === 'host') return { f16: false, bf16: false, matrixUnits: 'none' };
+  if (platform === 'xdna') return { f16: false, bf16: true, matrixUnits: 'none' };
   if (platform === 'nvidia') {
     const version = Number(target.slice('sm_'.length));
     const matrixUnits = version >= 70 ? 'tensor-cores' : 'none';
@@ -70,7 +80,7 @@ export function deviceInfoOf(
 ): DeviceInfo {
   const { platform, id, ordinal } = place;
   const info: DeviceInfo = {
-    kind: platform === 'host' ? 'host' : 'gpu',
+    kind: kinds[platform],
     platform,
     id,
     ordinal,
@@ -79,11 +89,11 @@ export function deviceInfoOf(
     uuid: uuidOf(platform, found.uuid),
     pciAddress: found.pciAddress.toLowerCase() || undefined,
   };
-  if (platform === 'host') {
+  if (info.kind !== 'gpu') {
     const { total, free } = hostMemory();
     return {
       ...info,
-      name: cpus()[0]?.model.trim() ?? 'CPU',
+      name: found.name || (cpus()[0]?.model.trim() ?? 'CPU'),
       totalMemory: total,
       freeMemory: free,
     };

@@ -43,6 +43,11 @@ export interface AllocOptions extends PlacementOptions, StreamOptions {
   zero?: boolean;
 }
 
+export interface LoadOptions extends BudgetOptions {
+  /** Loads an NPU program whose ranges cannot be proved. It never excuses a violation. */
+  trust?: boolean;
+}
+
 export interface UploadOptions<T extends ElementType> extends PlacementOptions, TransferOptions {
   /** For raw bits, such as `f16` in a Uint16Array. */
   type?: T;
@@ -137,6 +142,11 @@ export class Device implements AsyncDisposable {
     options: CompileOptions & BudgetOptions = {},
   ): Promise<Kernel<C>> {
     this.#session.check();
+    if (this.info.kind === 'npu') {
+      throw new KernelpactError('unsupported', 'An NPU does not run HIP source', {
+        remedy: 'Build a program with mlir-aie, IREE, Triton or Loom, and pass it to device.load.',
+      });
+    }
     const { budget, ...compileOptions } = options;
     const { compile } = await import('../compiler/compile.js');
     const artifact = await compile(source, {
@@ -155,11 +165,12 @@ export class Device implements AsyncDisposable {
   async load<const C extends Contract>(
     artifact: Artifact,
     contract: C,
-    options: BudgetOptions = {},
+    options: LoadOptions = {},
   ): Promise<Kernel<C>> {
     this.#session.check();
-    const account = accountIn(this.#session, checkOptions(options, ['budget']));
-    return loadKernel(this.#session, account, artifact, contract);
+    const { trust = false } = checkOptions(options, ['budget', 'trust']);
+    checkChoice('trust', trust, [true, false]);
+    return loadKernel(this.#session, accountIn(this.#session, options), artifact, contract, trust);
   }
 
   createStream(): Stream {

@@ -12,6 +12,8 @@ export interface Absence {
   readonly platform: NativePlatform;
   readonly hasRuntime: boolean;
   readonly reason: string;
+  /** What the platform threw, if it did. */
+  readonly error?: unknown;
 }
 
 const masks: Record<NativePlatform, string[]> = {
@@ -22,16 +24,18 @@ const masks: Record<NativePlatform, string[]> = {
     'GPU_DEVICE_ORDINAL',
   ],
   nvidia: ['CUDA_VISIBLE_DEVICES'],
+  xdna: [],
   host: [],
 };
 
 export function librariesOf(platform: NativePlatform): string[] {
-  if (platform === 'host') return [];
+  if (platform === 'host' || platform === 'xdna') return [];
   if (platform === 'nvidia') return ['libcuda.so.1'];
   return libraryCandidates(rocmRoots(), ['libamdhip64.so.7', 'libamdhip64.so.6']);
 }
 
 function noDevicesReason(platform: NativePlatform): string {
+  if (platform === 'xdna') return 'this machine has no Ryzen AI NPU';
   const inForce = masks[platform]
     .filter((name) => process.env[name] !== undefined)
     .map((name) => `${name}=${JSON.stringify(process.env[name])}`);
@@ -59,7 +63,8 @@ export async function survey(platforms: readonly NativePlatform[]): Promise<Surv
     try {
       const found = await native.enumerate(platform, librariesOf(platform).join('\0'));
       for (const [ordinal, info] of found.entries()) {
-        const id = platform === 'host' ? 'host' : `gpu:${devices.length}`;
+        const numbered = platform === 'xdna' ? `npu:${ordinal}` : `gpu:${devices.length}`;
+        const id = platform === 'host' ? 'host' : numbered;
         devices.push(deviceInfoOf({ platform, id, ordinal }, info));
       }
       if (found.length === 0) {
@@ -68,8 +73,9 @@ export async function survey(platforms: readonly NativePlatform[]): Promise<Surv
     } catch (error) {
       const { code, message } = error as Error & { code?: string };
       const hasRuntime = code !== 'no-runtime';
-      const reason = hasRuntime ? message : noRuntimeReason(platform, message);
-      absences.push({ platform, hasRuntime, reason });
+      const reason =
+        hasRuntime || platform === 'xdna' ? message : noRuntimeReason(platform, message);
+      absences.push({ platform, hasRuntime, reason, error });
     }
   }
   return { devices, absences };
@@ -82,9 +88,9 @@ export async function openNative(device: DeviceInfo) {
   return { handle, info: deviceInfoOf(device, info) };
 }
 
-/** Every device that can be opened: the GPUs, and last the host. */
+/** Every device that can be opened: the GPUs, the NPU, and last the host. */
 export async function listDevices(): Promise<DeviceInfo[]> {
-  const { devices } = await survey(['amd', 'nvidia', 'host']);
+  const { devices } = await survey(['amd', 'nvidia', 'xdna', 'host']);
   const withFreeMemory = async (device: DeviceInfo): Promise<DeviceInfo> => {
     const { handle, info } = await openNative(device);
     await native.release(handle);

@@ -5,11 +5,14 @@ import type { Handle } from '../binding/runtime.js';
 import { modelOf } from '../contract/define.js';
 import { type ElementType, elementTypes, sizeOf } from '../contract/element-types.js';
 import type { Contract } from '../contract/format.js';
+import type { ContractModel } from '../contract/model.js';
 import type { Account } from '../memory/account.js';
 import { DeviceBuffer } from './buffer.js';
+import type { DeviceInfo } from './device-info.js';
 import type { LaunchArgs } from './launch-args.js';
 import { Launcher } from './launcher.js';
 import { LoadedModule } from './loaded-module.js';
+import { NpuLauncher } from './npu-launcher.js';
 import { Region } from './region.js';
 import type { Session } from './session.js';
 import { Shared } from './shared.js';
@@ -94,15 +97,27 @@ export class Kernel<C extends Contract = Contract> implements Disposable {
   }
 }
 
+async function checkFor(
+  info: DeviceInfo,
+  artifact: Artifact,
+  model: ContractModel,
+  trust: boolean,
+) {
+  if (info.kind !== 'npu') return { ...(await checkKernel(artifact, model, info)), model };
+  const { checkNpuKernel } = await import('../artifact/npu/check.js');
+  return checkNpuKernel(artifact, model, info, trust);
+}
+
 export async function loadKernel<C extends Contract>(
   session: Session,
   account: Account,
   artifact: Artifact,
   contract: C,
+  trust: boolean,
 ): Promise<Kernel<C>> {
-  const model = modelOf(contract);
   const { info } = session;
-  const checked = await checkKernel(artifact, model, info);
+  const checked = await checkFor(info, artifact, modelOf(contract), trust);
+  const { model } = checked;
   session.check();
 
   const argBytes = Math.max(model.argBytes, checked.kernel.kernargBytes);
@@ -121,7 +136,8 @@ export async function loadKernel<C extends Contract>(
       maxDynamicShared: Math.min(stated.maxDynamicShared, found.maxDynamicShared),
     };
     const { globalsUse } = module;
-    const launcher = new Launcher(session, model, { handle, argBytes, limits, globalsUse });
+    const LauncherOfDevice = info.kind === 'npu' ? NpuLauncher : Launcher;
+    const launcher = new LauncherOfDevice(session, model, { handle, argBytes, limits, globalsUse });
     const life = new Shared({ release: () => module.release(handle) });
     return new Kernel(contract, module, { launcher, life });
   } catch (error) {

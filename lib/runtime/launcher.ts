@@ -6,13 +6,14 @@ import { type GeometryLimits, geometrySlots, type LaunchSite } from '../contract
 import type { ContractModel } from '../contract/model.js';
 import { ContractError, KernelpactError } from '../errors.js';
 import { regionOf } from './buffer.js';
+import { canBorrow, sharedHandle } from './npu-loans.js';
 import type { PackedLaunch } from './operations.js';
 import type { Lane } from './order/lane.js';
 import { checkUses, copyUses, Usage, type Use } from './order/usage.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
-type Mutable<T> = { -readonly [Key in keyof T]: T[Key] };
+export type MutableUse = { -readonly [Key in keyof Use]: Use[Key] };
 
 export interface LoadedFunction {
   readonly handle: Handle;
@@ -30,7 +31,7 @@ export class Launcher {
   readonly #site: LaunchSite<Region>;
   readonly #checkFast: FastChecker;
   /** One for each buffer, and then the module's globals. */
-  readonly #uses: Mutable<Use>[];
+  protected readonly uses: MutableUse[];
   #isPacking = false;
 
   constructor(session: Session, model: ContractModel, loaded: LoadedFunction) {
@@ -42,6 +43,7 @@ export class Launcher {
       device: session,
       limits: loaded.limits,
       factsOf: regionOf,
+      canBorrow: (region) => canBorrow(session, region),
       geometry: this.#frame.geometry,
       bytes: this.#frame.args,
       buffers: model.buffers.map(() => undefined),
@@ -50,11 +52,11 @@ export class Launcher {
     this.#checkFast = generateChecker(model, this.#site);
 
     const usage = new Usage(session);
-    this.#uses = model.buffers.map(({ access, partial }) => {
+    this.uses = model.buffers.map(({ access, partial }) => {
       const reads = access !== 'write' || partial;
       return { usage, start: 0, end: 0, reads, writes: access !== 'read' };
     });
-    if (loaded.globalsUse) this.#uses.push(loaded.globalsUse);
+    if (loaded.globalsUse) this.uses.push(loaded.globalsUse);
   }
 
   /** Throws a ContractError, or fills the frame. False if the grid is empty. */
@@ -75,10 +77,12 @@ export class Launcher {
 
     for (let index = 0; index < site.buffers.length; index++) {
       const region = site.buffers[index];
-      const use = this.#uses[index] as Mutable<Use>;
+      const use = this.uses[index] as MutableUse;
       // A forgotten buffer must stay collectable.
       site.buffers[index] = undefined;
-      this.#frame.setBuffer(index, region?.block.handle ?? noHandle, region?.byteOffset ?? 0);
+      const isShared = region?.block.placement === 'shared';
+      const handle = isShared ? sharedHandle(this.session, region) : region?.block.handle;
+      this.#frame.setBuffer(index, handle ?? noHandle, region?.byteOffset ?? 0);
       if (region) use.usage = region.block.usage;
       use.start = region ? region.block.base + region.byteOffset : 0;
       use.end = use.start + (site.extents[index] as number);
@@ -90,7 +94,7 @@ export class Launcher {
 
   /** Queues what was packed. */
   queue(lane: Lane): void {
-    const uses = this.#uses;
+    const uses = this.uses;
     const { queue } = lane;
     lane.admit();
     checkUses(uses);
@@ -113,7 +117,7 @@ export class Launcher {
       kernel: this.#handle,
       // From Node's pool of small buffers, which costs far less than an ArrayBuffer each.
       frame: Buffer.from(this.#frame.bytes),
-      uses: copyUses(this.#uses),
+      uses: copyUses(this.uses),
     };
   }
 

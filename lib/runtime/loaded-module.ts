@@ -55,7 +55,7 @@ export class LoadedModule {
   static acquire(session: Session, account: Account, artifact: Artifact, checked: CheckedKernel) {
     const modules = loaded.get(session) ?? new Map<string, LoadedModule>();
     loaded.set(session, modules);
-    const key = `${artifact.digest}:${artifact.images.indexOf(checked.image)}`;
+    const key = checked.identity ?? `${artifact.digest}:${artifact.images.indexOf(checked.image)}`;
     const module =
       modules.get(key) ?? new LoadedModule(session, account, checked, () => modules.delete(key));
     modules.set(key, module);

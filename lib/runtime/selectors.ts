@@ -25,7 +25,7 @@ const groups: Record<string, readonly NativePlatform[]> = {
   gpu: gpus,
   amd: ['amd'],
   nvidia: ['nvidia'],
-  npu: [],
+  npu: ['xdna'],
   host: ['host'],
 };
 
@@ -50,7 +50,10 @@ function parseSelector(selector: unknown): Query {
     /^(?:([\da-f]{4,8}):)?([\da-f]{2}:[\da-f]{2}\.\d)$/.exec(text) ?? [];
   if (rest) {
     const address = `${Number.parseInt(domain, 16).toString(16).padStart(4, '0')}:${rest}`;
-    return { platforms: gpus, pick: (all) => all.find((gpu) => gpu.pciAddress === address) };
+    return {
+      platforms: [...gpus, 'xdna'],
+      pick: (all) => all.find(({ pciAddress }) => pciAddress === address),
+    };
   }
   if (/^(gpu-)?[\da-f-]{16,36}$/.test(text)) {
     const matches = ({ uuid }: DeviceInfo) => uuid && bareUuid(uuid) === bareUuid(text);
@@ -61,13 +64,19 @@ function parseSelector(selector: unknown): Query {
 }
 
 function noMatch(selector: string, { devices, absences }: Survey): KernelpactError {
+  // An NPU that is there but cannot be used has a cause and a remedy of its own.
+  const [only, ...others] = absences;
+  if (only?.platform === 'xdna' && others.length === 0 && only.error instanceof KernelpactError) {
+    return only.error;
+  }
   const lines = [
     `No device matches "${selector}".`,
     ...devices.map((device) => `  present: ${describeDevice(device)} at ${device.pciAddress}`),
     ...absences.map(({ platform, reason }) => `  ${platform}: ${reason}`),
   ];
+  const ofGpus = absences.filter(({ platform }) => gpus.includes(platform));
   const lacksRuntime =
-    devices.length === 0 && absences.length > 0 && absences.every((a) => !a.hasRuntime);
+    devices.length === 0 && ofGpus.length > 0 && ofGpus.every((a) => !a.hasRuntime);
   if (!lacksRuntime) return new KernelpactError('no-device', lines.join('\n'));
   return new KernelpactError('no-runtime', lines.join('\n'), {
     remedy: "Install ROCm 6 or later, or set KERNELPACT_ROCM_PATH to it. 'host' needs no GPU.",
@@ -78,7 +87,7 @@ function noMatch(selector: string, { devices, absences }: Survey): KernelpactErr
 export async function selectDevice(selector: string): Promise<DeviceInfo> {
   const { platforms, pick } = parseSelector(selector);
   // NVIDIA's ids count on from AMD's.
-  const found = await survey(platforms.includes('nvidia') ? gpus : platforms);
+  const found = await survey(platforms[0] === 'nvidia' ? gpus : platforms);
   const asked = ({ platform }: { platform: NativePlatform }) => platforms.includes(platform);
   const devices = found.devices.filter(asked);
   const device = pick(devices);

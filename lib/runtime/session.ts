@@ -34,6 +34,7 @@ export class Session {
   staging: Staging | undefined;
   lost: Error | undefined;
   isClosing = false;
+  holdsWorkUntilDone: boolean;
 
   readonly #ledger: SharedLedger;
   readonly #allocator = new Allocator(this);
@@ -43,6 +44,7 @@ export class Session {
   private constructor(handle: Handle, info: DeviceInfo, budget: number | undefined) {
     this.handle = handle;
     this.info = info;
+    this.holdsWorkUntilDone = info.kind === 'npu';
     this.description = describeDevice(info);
     const key = `${info.platform}:${info.ordinal}`;
     this.#ledger = new SharedLedger(handle, key, budget ?? defaultBudget(info));
@@ -58,7 +60,7 @@ export class Session {
         throw invalidArgument('budget', `${limit}, with which the device is open already`, budget);
       }
       session.lane = session.addLane(await native.createStreamInBackground(handle));
-      if (info.kind !== 'host') await session.#setStagingAside();
+      if (info.kind === 'gpu') await session.#setStagingAside();
     } catch (error) {
       await session.close();
       throw error;

@@ -1,17 +1,19 @@
-// The environment in which a process sees simulated GPUs.
+// The environment in which a process sees simulated GPUs, an NPU, or both.
 import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
 import { readFaults, readGaps, type SimulatorFault } from './simulator-faults.js';
-import { librariesToPreload, type Rocm, requireRocm } from './simulator-libraries.js';
+import { librariesToPreload, type Rocm, requireRocm, standIn } from './simulator-libraries.js';
+import { installNpu, type NpuOptions, npuSettings, npuTargets } from './simulator-npu.js';
 import { maxSimulatedDevices, requireInteger, settingPrefix } from './simulator-switches.js';
 
 export const runnableTargets = ['gfx1151', 'gfx1100', 'gfx942', 'gfx90a'];
 /** Their code objects load, but their newer instructions are not implemented. */
 export const loadOnlyTargets = ['gfx1201', 'gfx950'];
 
-export interface SimulatorOptions {
+export interface SimulatorOptions extends NpuOptions {
+  /** A GPU, an NPU, or one of each with a comma between them. */
   target: string;
   devices?: number;
   /** Of each device; 16 GiB unless given. Only memory that is touched costs anything. */
@@ -36,24 +38,19 @@ export interface Simulator extends Disposable {
 }
 
 export function createSimulator(options: SimulatorOptions): Simulator {
-  const settings = settingsOf(options);
-  const rocm = requireRocm();
-  requireKnownToHip(options.target, rocm);
-  const libraries = librariesToPreload(rocm);
+  const { gpuTarget, npuTarget } = splitTargets(options);
+  const gpu = gpuTarget ? gpuSetup({ ...options, target: gpuTarget }) : undefined;
+  const npu = npuTarget
+    ? npuSettings(npuTarget, gpu ? options : withNpuSwitches(options))
+    : undefined;
+  const libraries = [...(gpu?.libraries ?? []), ...(npu ? [standIn('NPU')] : [])];
   const folder = makeFolder();
-
-  const env: Record<string, string> = {
-    LD_PRELOAD: preloadList(libraries, folder),
-    ...(rocm.root && { KERNELPACT_ROCM_PATH: rocm.root }),
-    [`${settingPrefix}FOLDER`]: folder,
-  };
-  for (const [name, value] of Object.entries(settings)) env[settingPrefix + name] = String(value);
-  // HIP also obeys NVIDIA's mask, which is about other devices.
-  if (process.env.CUDA_VISIBLE_DEVICES && !process.env.HIP_VISIBLE_DEVICES) {
-    env.HIP_VISIBLE_DEVICES = [...Array(settings.DEVICES).keys()].join(',');
-  }
   return {
-    env,
+    env: {
+      LD_PRELOAD: preloadList(libraries, folder),
+      ...(gpu && { ...gpu.env, [`${settingPrefix}FOLDER`]: folder }),
+      ...(npu && installNpu(npu, folder)),
+    },
     folder,
     faults: () => readFaults(folder),
     gaps: () => readGaps(folder),
@@ -61,15 +58,57 @@ export function createSimulator(options: SimulatorOptions): Simulator {
   };
 }
 
+function splitTargets({ target, npu = [], npuTrace }: SimulatorOptions) {
+  const all = target.split(',');
+  const known = [...runnableTargets, ...loadOnlyTargets, ...npuTargets];
+  const unknown = all.find((name) => !known.includes(name));
+  if (unknown !== undefined) {
+    throw new KernelpactError('invalid-argument', `The simulator has no target "${unknown}".`, {
+      remedy: `Choose one of ${known.join(', ')}.`,
+    });
+  }
+  const npus = all.filter((name) => npuTargets.includes(name));
+  const gpus = all.filter((name) => !npus.includes(name));
+  if (npus.length > 1 || gpus.length > 1) {
+    throw new KernelpactError(
+      'invalid-argument',
+      'Give at most one GPU target and one NPU target.',
+    );
+  }
+  if (npus.length === 0 && (npu.length > 0 || npuTrace !== undefined)) {
+    throw new KernelpactError('invalid-argument', 'The NPU options need an NPU among the targets.');
+  }
+  return { gpuTarget: gpus[0], npuTarget: npus[0] };
+}
+
+/** With no GPU, the general switches are the NPU's. */
+function withNpuSwitches(options: SimulatorOptions): NpuOptions {
+  const { npu = [], hang, fault, failAllocation } = options;
+  const switches = Object.entries({
+    timeout: hang,
+    error: fault,
+    'fail-allocation': failAllocation,
+  });
+  const given = switches.flatMap(([name, nth]) => (nth === undefined ? [] : `${name}=${nth}`));
+  return { ...options, npu: [...npu, ...given] };
+}
+
+function gpuSetup(options: SimulatorOptions) {
+  const settings = settingsOf(options);
+  const rocm = requireRocm();
+  requireKnownToHip(options.target, rocm);
+  const env: Record<string, string> = rocm.root ? { KERNELPACT_ROCM_PATH: rocm.root } : {};
+  for (const [name, value] of Object.entries(settings)) env[settingPrefix + name] = String(value);
+  // HIP also obeys NVIDIA's mask, which is about other devices.
+  if (process.env.CUDA_VISIBLE_DEVICES && !process.env.HIP_VISIBLE_DEVICES) {
+    env.HIP_VISIBLE_DEVICES = [...Array(settings.DEVICES).keys()].join(',');
+  }
+  return { env, libraries: librariesToPreload(rocm) };
+}
+
 /** Every setting is given, so that none is inherited from an enclosing simulator. */
 function settingsOf(options: SimulatorOptions) {
   const { target, devices = 1, memoryBytes = 16 * 2 ** 30 } = options;
-  const targets = [...runnableTargets, ...loadOnlyTargets];
-  if (!targets.includes(target)) {
-    throw new KernelpactError('invalid-argument', `The simulator has no target "${target}".`, {
-      remedy: `Choose one of ${targets.join(', ')}.`,
-    });
-  }
   const ordinal = (value: number | undefined, name: string) =>
     value === undefined ? 0 : requireInteger(value, name, 1);
   return {

@@ -46,16 +46,18 @@ export function requireRocm(): Rocm {
 export function librariesToPreload(rocm: Rocm): string[] {
   // conda's HIP needs conda's newer libstdc++, and Node would load the system's first.
   const libstdcxx = join(dirname(rocm.hipLibrary), 'libstdc++.so.6');
-  return [...(rocm.root && existsSync(libstdcxx) ? [libstdcxx] : []), standIn()];
+  return [...(rocm.root && existsSync(libstdcxx) ? [libstdcxx] : []), standIn('GPU')];
 }
 
-function standIn(): string {
+const standInNames = { GPU: 'libhsa-runtime64.so.1', NPU: 'libkernelpact-npu-simulator.so' };
+
+export function standIn(device: keyof typeof standInNames): string {
   const folders = ['build/Release', 'build/Debug', `prebuilds/linux-${process.arch}`];
   const found = folders
-    .map((folder) => join(packageRoot, folder, 'libhsa-runtime64.so.1'))
+    .map((folder) => join(packageRoot, folder, standInNames[device]))
     .find((path) => existsSync(path));
   if (found) return found;
-  throw new KernelpactError('no-runtime', 'This copy of kernelpact has no GPU simulator.', {
+  throw new KernelpactError('no-runtime', `This copy of kernelpact has no ${device} simulator.`, {
     remedy: `Build it with "node scripts/build-native.js" in ${packageRoot}.`,
   });
 }

@@ -5,6 +5,7 @@
 #include "addon/surface.h"
 #include "hip/hip_platform.h"
 #include "host/host_platform.h"
+#include "xdna/xdna_platform.h"
 
 namespace kernelpact::addon {
 namespace {
@@ -13,6 +14,7 @@ namespace {
 std::function<Platform&()> platformIn(const Arguments& args) {
   const std::string name = args.text(0);
   if (name == "host") return host::platform;
+  if (name == "xdna") return xdna::platform;
   if (name != "amd" && name != "nvidia") refuse("a platform's name");
 
   std::vector<std::string> libraries;

@@ -21,6 +21,12 @@ const char* codeOf(const std::exception& exception) {
   return dynamic_cast<const std::bad_alloc*>(&exception) != nullptr ? "out-of-memory" : "driver";
 }
 
+Napi::Value remedyOf(Napi::Env env, const std::exception& exception) {
+  const auto* failure = dynamic_cast<const Failure*>(&exception);
+  if (failure == nullptr || failure->remedy() == nullptr) return env.Undefined();
+  return Napi::String::New(env, failure->remedy());
+}
+
 }  // namespace
 
 Napi::Value toError(Napi::Env env, const std::exception& exception) {
@@ -29,7 +35,8 @@ Napi::Value toError(Napi::Env env, const std::exception& exception) {
     return Napi::Error::New(env, exception.what()).Value();
   }
   return Napi::Function(env, factory)
-      .Call({Napi::String::New(env, codeOf(exception)), Napi::String::New(env, exception.what())});
+      .Call({Napi::String::New(env, codeOf(exception)), Napi::String::New(env, exception.what()),
+             remedyOf(env, exception)});
 }
 
 void exportErrors(Napi::Object exports) {

@@ -22,6 +22,7 @@ Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_
   if (bytes == 0) refuse("at least one byte");
   const std::shared_ptr<Memory> memory =
       context->adopt(context->device().allocate(bytes, placement));
+  memory->isShared = placement == Placement::kShared;
   return [bytes, finish = newHandle(memory, context)](Napi::Env env) {
     Napi::MemoryManagement::AdjustExternalMemory(env, static_cast<int64_t>(bytes));
     return finish(env);
@@ -40,6 +41,18 @@ Napi::Value allocateInBackground(const Napi::CallbackInfo& info) {
     return allocateNow(context, bytes, placement);
   };
   return args.state.inBackground(args.env, context->slowCalls(), work);
+}
+
+Napi::Value borrow(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const auto& context = args.object<Context>(0);
+  const auto& lender = args.object<Memory>(1);
+  if (!lender->isShared) refuse("shared memory");
+  const std::shared_ptr<Memory> memory =
+      context->adopt(context->device().borrow(lender, args.flag(2)));
+  // Balances what releasing any memory handle subtracts.
+  Napi::MemoryManagement::AdjustExternalMemory(args.env, static_cast<int64_t>(memory->bytes));
+  return newHandle(memory, context)(args.env);
 }
 
 std::byte* hostBytes(const Region& region) {
@@ -101,6 +114,7 @@ Napi::Value detach(const Napi::CallbackInfo& info) {
 void exportMemory(Napi::Object exports) {
   exportFunction<allocate>(exports, "allocate");
   exportFunction<allocateInBackground>(exports, "allocateInBackground");
+  exportFunction<borrow>(exports, "borrow");
   exportFunction<copyOnHost>(exports, "copyOnHost");
   exportFunction<storeAddress>(exports, "storeAddress");
   exportFunction<mapMemory>(exports, "mapMemory");

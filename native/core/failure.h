@@ -8,13 +8,16 @@ namespace kernelpact {
 // The one exception that crosses layers. `code` is an ErrorCode of lib/errors.ts.
 class Failure : public std::runtime_error {
  public:
-  Failure(const char* code, const std::string& message)
-      : std::runtime_error(message), code_(code) {}
+  Failure(const char* code, const std::string& message, const char* remedy = nullptr)
+      : std::runtime_error(message), code_(code), remedy_(remedy) {}
 
   const char* code() const { return code_; }
+  // What the user can do about it: a literal, or null.
+  const char* remedy() const { return remedy_; }
 
  private:
   const char* code_;
+  const char* remedy_;
 };
 
 }  // namespace kernelpact

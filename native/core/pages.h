@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "core/operation.h"
+
 namespace kernelpact {
 
 // Whole pages of ordinary memory, which a driver can pin or register.
@@ -17,6 +19,16 @@ class Pages {
  private:
   std::byte* data_;
   size_t bytes_;
+};
+
+struct PagedMemory : Memory {
+  explicit PagedMemory(uint64_t size) : pages(size) {
+    host = pages.data();
+    address = reinterpret_cast<uintptr_t>(host);
+    bytes = size;
+  }
+
+  Pages pages;
 };
 
 }  // namespace kernelpact

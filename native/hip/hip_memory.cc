@@ -37,10 +37,12 @@ struct PinnedMemory : Memory {
 
 // Ordinary pages that the GPU is given access to, so that other devices can be as well.
 struct SharedMemory : Memory {
-  SharedMemory(const Gpu& gpu, uint64_t size) : gpu(gpu), pages(size) {
+  SharedMemory(const Gpu& gpu, std::shared_ptr<Memory> pages) : gpu(gpu) {
     const Driver& driver = gpu.enter();
-    host = pages.data();
-    driver.check(driver.registerHost(host, size, kHostFlags), "register shared memory");
+    lender = std::move(pages);
+    host = lender->host;
+    bytes = lender->bytes;
+    driver.check(driver.registerHost(host, bytes, kHostFlags), "register shared memory");
   }
 
   ~SharedMemory() override {
@@ -48,21 +50,28 @@ struct SharedMemory : Memory {
   }
 
   const Gpu& gpu;
-  Pages pages;
 };
+
+void findAddress(const Gpu& gpu, Memory& memory) {
+  const Driver& driver = gpu.reenter();
+  driver.check(driver.addressOfHost(&memory.address, memory.host, 0), "map host memory");
+}
 
 }  // namespace
 
 std::unique_ptr<Memory> allocate(const Gpu& gpu, uint64_t bytes, Placement placement) {
+  if (placement == Placement::kShared) return borrow(gpu, std::make_shared<PagedMemory>(bytes));
   std::unique_ptr<Memory> memory;
   if (placement == Placement::kDevice) memory = std::make_unique<DeviceMemory>(gpu, bytes);
   if (placement == Placement::kPinned) memory = std::make_unique<PinnedMemory>(gpu, bytes);
-  if (placement == Placement::kShared) memory = std::make_unique<SharedMemory>(gpu, bytes);
   memory->bytes = bytes;
-  if (memory->host != nullptr) {
-    const Driver& driver = gpu.reenter();
-    driver.check(driver.addressOfHost(&memory->address, memory->host, 0), "map host memory");
-  }
+  if (memory->host != nullptr) findAddress(gpu, *memory);
+  return memory;
+}
+
+std::unique_ptr<Memory> borrow(const Gpu& gpu, std::shared_ptr<Memory> lender) {
+  auto memory = std::make_unique<SharedMemory>(gpu, std::move(lender));
+  findAddress(gpu, *memory);
   return memory;
 }
 

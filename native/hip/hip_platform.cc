@@ -103,6 +103,10 @@ class HipDevice : public Device {
     return hip::allocate(gpu_, bytes, placement);
   }
 
+  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender, bool /*asCopy*/) override {
+    return hip::borrow(gpu_, std::move(lender));
+  }
+
   std::unique_ptr<Module> load(std::vector<std::byte> image) override {
     return std::make_unique<HipModule>(gpu_, std::move(image));
   }

@@ -15,11 +15,6 @@ namespace {
 
 constexpr uint64_t kLeastPagedBytes = uint64_t{128} * 1024;
 
-struct PagedMemory : Memory {
-  explicit PagedMemory(uint64_t size) : pages(size) { host = pages.data(); }
-  Pages pages;
-};
-
 struct HeapMemory : Memory {
   explicit HeapMemory(uint64_t size) {
     const uint64_t rounded = (size + kAlignment - 1) / kAlignment * kAlignment;
@@ -56,6 +51,15 @@ class HostDevice : public Device {
     }
     memory->address = reinterpret_cast<uintptr_t>(memory->host);
     memory->bytes = bytes;
+    return memory;
+  }
+
+  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender, bool /*asCopy*/) override {
+    auto memory = std::make_unique<Memory>();
+    memory->host = lender->host;
+    memory->address = reinterpret_cast<uintptr_t>(memory->host);
+    memory->bytes = lender->bytes;
+    memory->lender = std::move(lender);
     return memory;
   }
 

@@ -31,7 +31,7 @@ ThreadPool& cores() {
 struct HostEvent : Event {
   bool isDone() override {
     if (!reached) return false;
-    if (fault != nullptr) throw Failure("device-lost", std::string("A kernel failed: ") + fault);
+    if (!fault.empty()) throw Failure("device-lost", "A kernel failed: " + fault);
     return true;
   }
 
@@ -42,7 +42,7 @@ struct HostEvent : Event {
   }
 
   Clock::time_point time;
-  const char* fault = nullptr;
+  std::string fault;
   // Publishes the two above.
   std::atomic<bool> reached{false};
 };
@@ -67,7 +67,7 @@ void fillWords(std::byte* to, uint32_t pattern, uint64_t count) {
 }
 
 // Jobs hold bare pointers: the stream keeps their targets alive until a later event is done.
-class HostQueue : public Queue {
+class HostQueue : public TaskingQueue {
  public:
   explicit HostQueue(std::shared_ptr<Doorbell> progress) : progress_(std::move(progress)) {}
 
@@ -81,10 +81,21 @@ class HostQueue : public Queue {
     const auto entry = reinterpret_cast<KernelEntry>(launch.function->entry);
     postWork([this, entry, geometry = launch.geometry, args = launch.args] {
       const auto& [grid, block, sharedBytes] = geometry;
-      fault_ = runBlocks(entry, {.grid = {grid[0], grid[1], grid[2]},
-                                 .block = {block[0], block[1], block[2]},
-                                 .dynamicSharedBytes = sharedBytes,
-                                 .args = args.data()});
+      const char* fault = runBlocks(entry, {.grid = {grid[0], grid[1], grid[2]},
+                                            .block = {block[0], block[1], block[2]},
+                                            .dynamicSharedBytes = sharedBytes,
+                                            .args = args.data()});
+      if (fault != nullptr) fault_ = fault;
+    });
+  }
+
+  void runTask(std::function<void()> task) override {
+    postWork([this, task = std::move(task)] {
+      try {
+        task();
+      } catch (const std::exception& exception) {
+        fault_ = exception.what();
+      }
     });
   }
 
@@ -122,7 +133,7 @@ class HostQueue : public Queue {
   template <typename Work>
   void postWork(Work work) {
     post([this, work = std::move(work)] {
-      if (fault_ == nullptr) work();
+      if (fault_.empty()) work();
     });
   }
 
@@ -160,13 +171,13 @@ class HostQueue : public Queue {
   std::atomic<bool> hasEnded_{false};
   // The queue thread's own. After a fault it runs no more work.
   uint64_t jobsTaken_ = 0;
-  const char* fault_ = nullptr;
+  std::string fault_;
   std::thread thread_{[this] { serve(); }};
 };
 
 }  // namespace
 
-std::unique_ptr<Queue> createQueue(std::shared_ptr<Doorbell> progress) {
+std::unique_ptr<TaskingQueue> createQueue(std::shared_ptr<Doorbell> progress) {
   cores();
   return std::make_unique<HostQueue>(std::move(progress));
 }

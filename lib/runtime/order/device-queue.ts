@@ -6,8 +6,16 @@ import { type Health, Timeline } from './timeline.js';
 import { copyUses, type Use } from './usage.js';
 
 export interface Losable extends Health {
+  /**
+   * Keeps even started work on record, so that losing the device fails what depends on that work
+   * elsewhere. For NPUs, and for any device that writes to another's memory.
+   */
+  readonly holdsWorkUntilDone: boolean;
   lose(cause: Error): void;
 }
+
+/** How often such a device is asked how far it has come, so that the record stays short. */
+const ticketsBetweenPolls = 256;
 
 /** A native stream, with the waits that make its work follow program order. */
 export class DeviceQueue extends Timeline {
@@ -25,6 +33,7 @@ export class DeviceQueue extends Timeline {
   }
 
   get started(): Ticket {
+    if (this.#device.holdsWorkUntilDone) return this.completed;
     return Math.max(this.completed, this.submitted - this.backlog);
   }
 
@@ -54,7 +63,10 @@ export class DeviceQueue extends Timeline {
       const use = uses[index] as Use;
       if (use.start < use.end) use.usage.record(use, this, ticket);
     }
-    if (backlog > 0) hold({ timeline: this, ticket, uses: copyUses(uses), onFailed });
+    if (backlog > 0 || this.#device.holdsWorkUntilDone) {
+      hold({ timeline: this, ticket, uses: copyUses(uses), onFailed });
+      if (backlog === 0 && ticket % ticketsBetweenPolls === 0) this.refresh();
+    }
     return ticket;
   }
 

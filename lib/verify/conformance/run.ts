@@ -13,6 +13,11 @@ export interface CaseResult {
   readonly milliseconds: number;
 }
 
+/** Why a case cannot run on a device, if it cannot. */
+export function skipReason(conformanceCase: ConformanceCase, info: DeviceInfo): string | undefined {
+  return info.kind === 'npu' ? 'an NPU runs no HIP kernels' : conformanceCase.skip?.(info);
+}
+
 /** Throws what the case throws. */
 export async function runCase({ run }: ConformanceCase, info: DeviceInfo): Promise<void> {
   const opened: Device[] = [];
@@ -55,7 +60,7 @@ export async function* runConformance(info: DeviceInfo): AsyncGenerator<CaseResu
     const { name } = conformanceCase;
     const began = performance.now();
     let status: CaseResult['status'] = 'passed';
-    let detail = conformanceCase.skip?.(info);
+    let detail = skipReason(conformanceCase, info);
     try {
       if (detail === undefined) await runCase(conformanceCase, info);
       else status = 'skipped';

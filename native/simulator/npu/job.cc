@@ -1,0 +1,147 @@
+#include "simulator/npu/job.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <thread>
+
+#include "simulator/npu/array.h"
+#include "simulator/npu/settings.h"
+#include "simulator/npu/trace.h"
+
+namespace kernelpact::simulator::npu {
+namespace {
+
+// The real driver takes two seconds.
+constexpr auto kTimeOut = std::chrono::milliseconds(200);
+constexpr size_t kChainHeaderWords = 7;
+constexpr size_t kErrorIndexWord = 3;
+
+class PacketView {
+ public:
+  explicit PacketView(const BufferObject& buffer)
+      : words_(reinterpret_cast<uint32_t*>(buffer.host), buffer.bytes / 4) {
+    require(buffer.host != nullptr && !words_.empty() && size() <= words_.size(), EINVAL);
+  }
+
+  // In words, with the header.
+  size_t size() const { return 1 + (words_[0] >> 12 & 0x7ff); }
+  uint32_t opcode() const { return words_[0] >> 23 & 0x1f; }
+  std::span<const std::byte> bytes() const { return std::as_bytes(words_.first(size())); }
+
+  uint32_t& operator[](size_t index) const {
+    require(index < size(), EINVAL);
+    return words_[index];
+  }
+
+  uint64_t wide(size_t index) const { return (*this)[index] | uint64_t{(*this)[index + 1]} << 32; }
+  void setState(uint32_t state) const { words_[0] = (words_[0] & ~abi::kStateMask) | state; }
+  void spoil() const { std::fill(words_.begin() + 1, words_.end(), ~0U); }
+
+ private:
+  std::span<uint32_t> words_;
+};
+
+struct Start {
+  uint64_t stream = 0;
+  uint32_t streamBytes = 0;
+  std::vector<uint64_t> arguments;
+};
+
+Start decode(const PacketView& packet, bool hasUnit) {
+  if (packet.opcode() == abi::kSelfConfiguring) {
+    const Settings& npu = settings();
+    require(!npu.isFirstGeneration && !npu.has("old-firmware") && !npu.has("old-kernel"),
+            EOPNOTSUPP);
+    require(packet.size() >= 12, EINVAL);
+    return {packet.wide(2), packet[8], {}};
+  }
+  require(hasUnit && packet[1] == 1, EINVAL);
+  if (packet.opcode() == abi::kControlElf) {
+    require(packet.wide(6) == 3, EINVAL);
+    return {packet.wide(2), packet[4], {}};
+  }
+  require(packet.opcode() == abi::kRawStream && packet.wide(2) == 3, EOPNOTSUPP);
+  Start start{packet.wide(4), packet[6], {}};
+  for (size_t at = 7; at + 1 < packet.size(); at += 2) start.arguments.push_back(packet.wide(at));
+  return start;
+}
+
+std::vector<PacketView> membersOf(const PacketView& command, const Job& job) {
+  if (command.opcode() != abi::kChain) return {command};
+  std::vector<PacketView> members;
+  uint64_t bytes = 0;
+  while (members.size() < command[1]) {
+    const auto found = job.listed.find(command[kChainHeaderWords + 2 * members.size()]);
+    require(found != job.listed.end(), ENOENT);
+    const PacketView& member = members.emplace_back(*found->second);
+    bytes += abi::kChainBytesPerMember + member.bytes().size() - 8;
+    require(bytes <= abi::kChainBytes && member.opcode() == members.front().opcode(), EINVAL);
+  }
+  require(!members.empty(), EINVAL);
+  return members;
+}
+
+uint32_t execute(const Job& job, const PacketView& packet, const Start& start) {
+  static std::atomic<uint64_t> launches{0};
+  const uint64_t ordinal = ++launches;
+  if (ordinal == settings().errorAt) return abi::kError;
+  if (ordinal == settings().abortAt) return abi::kAborted;
+  if (ordinal == settings().timeoutAt) {
+    std::this_thread::sleep_for(kTimeOut);
+    return abi::kTimedOut;
+  }
+
+  TraceLine line("run");
+  line.add("packet", packet.bytes());
+  try {
+    const auto stream = resolve(job.inHeap, start.stream, start.streamBytes, "the stream");
+    line.add("stream", stream);
+    BufferList listed;
+    for (const auto& [handle, buffer] : job.listed) {
+      if (buffer->type == abi::kData) listed.push_back(buffer);
+    }
+    runStream({stream, start.arguments, job.columns, listed, job.inHeap});
+    return abi::kCompleted;
+  } catch (const ProgramFault& fault) {
+    std::fprintf(stderr, "kernelpact sim: NPU: %s\n", fault.what());
+    return abi::kError;
+  }
+}
+
+void report(const PacketView& command, const PacketView& first, size_t index, uint32_t state) {
+  if (command.opcode() == abi::kChain) command[kErrorIndexWord] = index;
+  first.spoil();
+  if (state == abi::kTimedOut && !settings().has("old-firmware")) {
+    // The firmware's report: its version, and that the stream stood at its first operation.
+    first[1] = 1;
+    first[2] = first[3] = 0;
+  }
+  command.setState(state);
+}
+
+}  // namespace
+
+void Job::run() const {
+  try {
+    const PacketView packet(*command);
+    packet.setState(abi::kNew);
+    const std::vector<PacketView> members = membersOf(packet, *this);
+    if (packet.opcode() == abi::kChain) TraceLine("chain").add("packet", packet.bytes());
+    std::vector<Start> starts;
+    starts.reserve(members.size());
+    for (const PacketView& member : members) starts.push_back(decode(member, hasUnit));
+
+    for (size_t index = 0; index < members.size(); ++index) {
+      const uint32_t state = execute(*this, members[index], starts[index]);
+      if (state != abi::kCompleted) return report(packet, members.front(), index, state);
+    }
+    packet.setState(abi::kCompleted);
+  } catch (const Refusal& refusal) {
+    // The submission has succeeded already, so a refused packet just stays new.
+    TraceLine("refuse").add("errno", refusal.error);
+  }
+}
+
+}  // namespace kernelpact::simulator::npu

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "simulator/npu/buffers.h"
+
+namespace kernelpact::simulator::npu {
+
+// One submission, with all that the driver's scheduler and the firmware do to it.
+struct Job {
+  // Reads the packets only now, as the kernel does, and leaves the outcome in the command.
+  void run() const;
+
+  std::shared_ptr<BufferObject> command;
+  // By handle, since a chain names its members so.
+  std::map<uint32_t, std::shared_ptr<BufferObject>> listed;
+  BufferList inHeap;
+  uint32_t columns = 0;
+  bool hasUnit = false;
+};
+
+}  // namespace kernelpact::simulator::npu

@@ -1,0 +1,210 @@
+#include "xdna/hardware_context.h"
+
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <limits>
+#include <utility>
+
+#include "core/exit_gate.h"
+#include "core/failure.h"
+#include "xdna/discovery.h"
+
+namespace kernelpact::xdna {
+namespace {
+
+// A kernel that was just disposed gives its context back on another thread.
+constexpr int kTriesForContext = 20;
+constexpr auto kPauseBetweenTries = std::chrono::milliseconds(10);
+
+uint32_t wordOf(const Buffer& command, size_t index) {
+  uint32_t word = 0;
+  std::memcpy(&word, &command.bytes()[index * sizeof word], sizeof word);
+  return word;
+}
+
+[[noreturn]] void failForLackOfContexts(const Driver& driver) {
+  abi::Resources resources{};
+  const bool isKnown = driver.query(resources) == 0;
+  throw Failure("busy",
+                "The NPU has no free context" +
+                    (isKnown ? ": all " + std::to_string(resources.maxContexts) + " are in use."
+                             : std::string(".")),
+                "Dispose kernels of other xclbins, or end other programs that use the NPU: "
+                "`fuser -v /dev/accel/*` lists them.");
+}
+
+// Newer firmware says where the stream stood, in place of the packet.
+std::string placeOfTimeOut(const Buffer& command) {
+  if (wordOf(command, 1) != 1) return {};
+  return " at operation " + std::to_string(wordOf(command, 3)) + " of its stream";
+}
+
+}  // namespace
+
+HardwareContext::HardwareContext(const Driver& driver, const Buffer& heap, const Image& image,
+                                 uint32_t coreRows)
+    : driver_(driver) {
+  create(image, coreRows);
+  signal_ = eventfd(0, EFD_CLOEXEC);
+  try {
+    if (image.unitSegment) {
+      configure(heap, image, *image.unitSegment);
+    } else {
+      probe(heap, image);
+    }
+  } catch (...) {
+    destroy();
+    throw;
+  }
+}
+
+HardwareContext::~HardwareContext() { destroy(); }
+
+void HardwareContext::create(const Image& image, uint32_t coreRows) {
+  abi::Quality quality{};
+  abi::CreateContext request{};
+  request.quality = abi::pointerTo(&quality);
+  request.operationsPerCycle = image.operationsPerCycle;
+  request.tiles = image.columns * coreRows;
+  int error = driver_.call(request);
+  for (int tries = 1; error == ENOSPC; ++tries) {
+    if (tries == kTriesForContext) failForLackOfContexts(driver_);
+    exit_gate::sleepOutside(kPauseBetweenTries);
+    error = driver_.call(request);
+  }
+  check(error, "create a context");
+  handle_ = request.handle;
+  syncObject_ = request.syncObject;
+}
+
+void HardwareContext::configure(const Buffer& heap, const Image& image, size_t unitSegment) {
+  const std::span<const std::byte> content = image.segments[unitSegment].content;
+  pdi_ = Buffer::createIn(heap, content.size());
+  pdi_->publish(content);
+  abi::OneUnit unit{1, {}, pdi_->handle(), image.unitFunction, {}};
+  abi::ConfigureContext request{handle_, abi::kConfigureUnits, abi::pointerTo(&unit), sizeof unit,
+                                0};
+  check(driver_.call(request), "load a PDI");
+}
+
+// A context without a unit starts with a stream that does nothing, as in Loom's own runtime. The
+// driver has no query for whether the firmware takes such packets, so this also finds that out.
+void HardwareContext::probe(const Buffer& heap, const Image& image) {
+  constexpr uint32_t kVersionAndArray = 0x0604'0100;
+  constexpr uint32_t kOneMemoryRow = 0x100;
+  constexpr uint32_t kNoOperation = 5;
+  const std::array<uint32_t, 5> words{kVersionAndArray, kOneMemoryRow | image.columns, 1,
+                                      sizeof words, kNoOperation};
+  const std::unique_ptr<Buffer> stream = Buffer::createIn(heap, sizeof words);
+  stream->publish(std::as_bytes(std::span(words)));
+  const std::array packets{startPacket(image.opcode, stream->address(), sizeof words, {})};
+  run(packets, {stream->handle()});
+}
+
+// This cancels any work, so it comes before the buffers go.
+void HardwareContext::destroy() {
+  if (handle_ == 0) return;
+  abi::DestroyContext context{std::exchange(handle_, 0), 0};
+  driver_.call(context);
+  abi::DestroySyncObject syncObject{syncObject_, 0};
+  driver_.call(syncObject);
+  if (signal_ >= 0) close(std::exchange(signal_, -1));
+}
+
+// An error overwrites a packet, so all of it is written every time.
+const Buffer& HardwareContext::write(size_t slot, const Packet& packet) {
+  while (commands_.size() <= slot) {
+    commands_.push_back(Buffer::create(driver_, abi::kCommand, abi::kPageBytes));
+  }
+  const std::span<const std::byte> bytes = std::as_bytes(std::span(packet));
+  std::copy(bytes.begin(), bytes.end(), commands_[slot]->bytes().begin());
+  return *commands_[slot];
+}
+
+void HardwareContext::run(std::span<const Packet> packets, std::vector<uint32_t> handles) {
+  if (handle_ == 0) check(ENODEV, "use a context that an earlier failure ended");
+  const Buffer* command = &write(0, packets.front());
+  if (packets.size() > 1) {
+    std::vector<uint32_t> members{command->handle()};
+    for (const Packet& packet : packets.subspan(1)) {
+      members.push_back(write(members.size(), packet).handle());
+    }
+    command = &write(members.size(), chainPacket(members));
+    handles.insert(handles.end(), members.begin(), members.end());
+  }
+
+  abi::Execute request{};
+  request.context = handle_;
+  request.command = command->handle();
+  request.commandCount = 1;
+  request.buffers = abi::pointerTo(handles.data());
+  request.bufferCount = handles.size();
+  check(driver_.call(request), "submit a command");
+  wait(request.sequence);
+  checkState(*command, *commands_.front());
+}
+
+// The driver's own time-out ends a command that hangs, so the wait needs none.
+void HardwareContext::wait(uint64_t sequence) {
+  if (waitForSignal(sequence)) return;
+  abi::WaitForPoint request{};
+  request.handles = abi::pointerTo(&syncObject_);
+  request.points = abi::pointerTo(&sequence);
+  request.deadline = std::numeric_limits<int64_t>::max();
+  request.count = 1;
+  request.flags = abi::kWaitForSubmit;
+  const int error = driver_.call(request);
+  // Nothing else can make sure that the command has let go of its buffers.
+  if (error != 0) destroy();
+  check(error, "wait for a command");
+}
+
+bool HardwareContext::waitForSignal(uint64_t sequence) {
+  if (signal_ < 0) return false;
+  abi::SignalAtPoint request{syncObject_, 0, sequence, signal_, 0};
+  if (driver_.call(request) == 0) {
+    eventfd_t count = 0;
+    do {
+      if (eventfd_read(signal_, &count) == 0) return true;
+    } while (errno == EINTR);
+  }
+  close(std::exchange(signal_, -1));
+  return false;
+}
+
+// A finished wait only means that the command is over.
+void HardwareContext::checkState(const Buffer& command, const Buffer& first) const {
+  const uint32_t state = wordOf(command, 0) & abi::kStateMask;
+  if (state == abi::kCompleted) return;
+  if (state == abi::kNew) {
+    throw Failure("unsupported",
+                  "The NPU driver refused the command; its firmware (" + driver_.firmwareVersion() +
+                      ") or the kernel may be too old for this kind of program.",
+                  kFirmwareRemedy);
+  }
+  std::string what = "ended in the unknown state " + std::to_string(state);
+  if (state == abi::kError) what = "ended with an error from the firmware";
+  if (state == abi::kAborted) what = "was aborted, as when the device is reset or suspended";
+  if (state == abi::kTimedOut) what = "timed out" + placeOfTimeOut(first);
+  if (&command != &first)
+    what += " (launch " + std::to_string(wordOf(command, 3) + 1) + " of a chain)";
+  throw Failure("driver", "The NPU's command " + what + ".");
+}
+
+std::shared_ptr<HardwareContext> ContextPool::contextFor(const Image& image) {
+  const std::lock_guard lock(mutex_);
+  if (!heap_) heap_ = Buffer::create(driver_, abi::kHeap, abi::kHeapBytes);
+  std::erase_if(contexts_, [](const auto& entry) { return entry.second.expired(); });
+  std::shared_ptr<HardwareContext> context = contexts_[image.contextKey].lock();
+  if (!context) {
+    context = std::make_shared<HardwareContext>(driver_, *heap_, image, coreRows_);
+    contexts_[image.contextKey] = context;
+  }
+  return context;
+}
+
+}  // namespace kernelpact::xdna

@@ -1,0 +1,111 @@
+#include "xdna/submission.h"
+
+#include <algorithm>
+
+#include "core/failure.h"
+#include "core/parallel_copy.h"
+
+namespace kernelpact::xdna {
+namespace {
+
+void require(bool condition) {
+  if (!condition) throw Failure("invalid-argument", "Expected the buffers that the program needs");
+}
+
+// The kernel copies all but the header and the mask of units.
+uint64_t chainBytesOf(const Call& call) {
+  return abi::kChainBytesPerMember + (call.packet.size() - 2) * sizeof(uint32_t);
+}
+
+bool usesMirror(const Call& call) {
+  return std::ranges::any_of(
+      call.extents, [](const Call::Extent& extent) { return extent.memory->isMirrored(); });
+}
+
+// What is written needs this too: a line that the CPU has dirtied could land on the result.
+void handOver(const Call::Extent& extent) {
+  const auto& [memory, offset, bytes, isWritten] = extent;
+  const std::span<std::byte> seen = memory->buffer->bytes().subspan(offset, bytes);
+  if (memory->isMirrored()) parallelCopy(seen.data(), memory->host + offset, bytes);
+  flush(seen);
+}
+
+void takeBack(const Call::Extent& extent) {
+  const auto& [memory, offset, bytes, isWritten] = extent;
+  if (!isWritten) return;
+  const std::span<std::byte> seen = memory->buffer->bytes().subspan(offset, bytes);
+  flush(seen);
+  if (memory->isMirrored()) parallelCopy(memory->host + offset, seen.data(), bytes);
+}
+
+template <typename T>
+void addOnce(std::vector<T>& list, const T& item) {
+  if (std::ranges::find(list, item) == list.end()) list.push_back(item);
+}
+
+}  // namespace
+
+Call::Call(const Launch& launch)
+    : module(static_cast<NpuModule*>(launch.function->entry)), addresses(module->needs().size()) {
+  for (size_t index = 0; index < launch.buffers.size(); ++index) {
+    const Region& region = launch.buffers[index];
+    if (!region.memory) continue;
+    const size_t slot =
+        static_cast<size_t>(launch.function->pointerOffsets[index]) / sizeof(uint64_t);
+    const auto* memory = dynamic_cast<const NpuMemory*>(region.memory.get());
+    require(memory != nullptr && slot < addresses.size());
+    const Need& need = module->needs()[slot];
+    require(need.bytes <= memory->bytes - region.offset);
+    addresses[slot] = region.address();
+    if (need.bytes > 0) extents.push_back({memory, region.offset, need.bytes, need.writes});
+  }
+  for (size_t slot = 0; slot < addresses.size(); ++slot) {
+    require(addresses[slot] != 0 || module->needs()[slot].isOptional);
+  }
+  module->checkAddresses(addresses);
+  packet = module->packetFor(addresses);
+}
+
+bool Submission::canTake(const Call& call) const {
+  if (calls_.empty()) return true;
+  const Call& first = calls_.front();
+  // A program has one stream, which holds one set of addresses at a time.
+  const auto repatches = [&](const Call& other) {
+    return other.module == call.module && call.module->isPatched() &&
+           other.addresses != call.addresses;
+  };
+  return &first.module->context() == &call.module->context() &&
+         first.module->opcode() == call.module->opcode() &&
+         chainBytes_ + chainBytesOf(call) <= abi::kChainBytes && !usesMirror(first) &&
+         !usesMirror(call) && std::ranges::none_of(calls_, repatches);
+}
+
+void Submission::add(Call call) {
+  chainBytes_ += chainBytesOf(call);
+  calls_.push_back(std::move(call));
+}
+
+void Submission::run() const {
+  std::vector<Packet> packets;
+  std::vector<uint32_t> handles;
+  std::vector<Call::Extent> extents;
+  for (const Call& call : calls_) {
+    packets.push_back(call.packet);
+    for (const uint32_t handle : call.module->handles()) addOnce(handles, handle);
+    for (const Call::Extent& extent : call.extents) {
+      addOnce(handles, extent.memory->buffer->handle());
+      addOnce(extents, extent);
+    }
+  }
+
+  for (const Call::Extent& extent : extents) handOver(extent);
+  {
+    HardwareContext& context = calls_.front().module->context();
+    const std::lock_guard turn(context.turn());
+    for (const Call& call : calls_) call.module->patch(call.addresses);
+    context.run(packets, std::move(handles));
+  }
+  for (const Call::Extent& extent : extents) takeBack(extent);
+}
+
+}  // namespace kernelpact::xdna

@@ -1,0 +1,195 @@
+import { describe, expect, test } from 'vitest';
+import { lacksRocm, runSimulated } from '../support/simulator.js';
+import { controlElf, fullElf, loomImage, pdi, xclbin } from './support/files.js';
+import { complement, copyContract, counting, named, onNpu } from './support/scenario.js';
+import { copyStream, copyTransfers, enumerate, stream, transfer } from './support/streams.js';
+
+const plain = { file: xclbin(), insts: copyStream(256), contract: copyContract() };
+const patched = { ...plain, insts: controlElf() };
+const programs = [
+  plain,
+  patched,
+  { ...plain, file: pdi(), insts: copyStream(256, { compact: true }) },
+  { file: fullElf(), contract: copyContract('main:copy') },
+  { file: loomImage(), contract: copyContract('copy') },
+];
+const firstGeneration = [
+  { ...plain, insts: copyStream(256, { generation: 3 }) },
+  { ...plain, insts: controlElf(copyTransfers(256), { generation: 3 }) },
+];
+
+test.each([
+  ['npu5', [], programs],
+  ['npu5', ['iova'], programs],
+  ['npu1', ['old-kernel'], firstGeneration],
+])('%s %j runs every kind of program, and gives everything back', async (target, npu, input) => {
+  const run = await onNpu({ target, npu }, input, async (tools, programs) => {
+    const device = await tools.openDevice('npu');
+    const from = await device.upload(tools.counting(128));
+    const outputs = [];
+    for (const program of programs) {
+      const kernel = await tools.load(device, program);
+      const to = device.alloc('i32', 144);
+      // More than the driver takes at once, and with addresses that change.
+      for (let round = 0; round < 5; round++) {
+        kernel.launch({ from: from.view(64), to });
+        kernel.launch({ from, to: to.view(80) });
+      }
+      outputs.push(await tools.listOf(to));
+    }
+    await device.dispose();
+    return { info: device.info, outputs };
+  });
+  const expected = [
+    ...complement(counting(64, 64)),
+    ...Array(16).fill(0),
+    ...complement(counting(64)),
+  ];
+  expect(run.result.outputs).toEqual(input.map(() => expected));
+  expect(run.result.info).toMatchObject({ kind: 'npu', id: 'npu:0', target, simulated: true });
+  expect(named(run.calls, 'close').map(({ leaked }) => leaked)).toEqual([0, 0]);
+  const fellBack = named(run.calls, 'SYNCOBJ_TIMELINE_WAIT').length > 0;
+  expect(fellBack).toBe(npu.includes('old-kernel'));
+});
+
+test('the simulator touches the very words of a strided transfer', async () => {
+  const iteration = { current: 1, wrap: 3, step: 50 };
+  const shape = { length: 13, offset: 8, wraps: [2, 3], steps: [2, 5, 17], iteration, runs: 3 };
+  const insts = stream(transfer({ ...shape, buffer: 1, access: 'write' }));
+  const touched = enumerate(shape).map((offset) => offset / 4);
+  const length = Math.max(...touched) + 1;
+  const input = { file: pdi(), insts, contract: copyContract('any', 4 * length), length };
+  const { result } = await onNpu({}, input, async (tools, program) => {
+    const device = await tools.openDevice('npu');
+    const [from, to] = [0, 1].map(() => device.alloc('i32', program.length));
+    (await tools.load(device, program)).launch({ from, to });
+    return tools.listOf(to);
+  });
+  expect(result).toEqual(counting(length).map((index) => (touched.includes(index) ? -1 : 0)));
+});
+
+test('a warm launch is two ioctls, and kernels of one xclbin share a context', async () => {
+  const { calls } = await onNpu({}, [plain, patched], async (tools, programs) => {
+    const device = await tools.openDevice('0000:c6:00.1');
+    const kernels = await Promise.all(programs.map((program) => tools.load(device, program)));
+    const [from, to] = [0, 1].map(() => device.alloc('i32', 64));
+    for (let round = 0; round < 3; round++)
+      for (const kernel of kernels) kernel.launch({ from, to });
+    await device.synchronize();
+  });
+  const ioctls = calls.filter(({ request }) => request).map(({ call }) => call);
+  const launches = ioctls.slice(ioctls.indexOf('EXEC_CMD'), ioctls.lastIndexOf('EXEC_CMD') + 2);
+  expect(launches).toEqual(Array(6).fill(['EXEC_CMD', 'SYNCOBJ_EVENTFD']).flat());
+  expect(named(calls, 'CREATE_HWCTX')).toHaveLength(1);
+});
+
+test('a sequence goes as chains, split where a stream needs other addresses', async () => {
+  const run = await onNpu({}, [plain, patched], async (tools, programs) => {
+    const device = await tools.openDevice('npu');
+    const [raw, elf] = await Promise.all(programs.map((program) => tools.load(device, program)));
+    const [a, b] = [await device.upload(tools.counting(64)), device.alloc('i32', 64)];
+    const sequence = device.createSequence();
+    const first = sequence.launch(raw, { from: a, to: b });
+    for (let round = 0; round < 20; round++) {
+      sequence.launch(raw, { from: b, to: a });
+      sequence.launch(raw, { from: a, to: b });
+    }
+    sequence.launch(elf, { from: b, to: a });
+    sequence.launch(elf, { from: a, to: b });
+    const { data } = sequence.download(b);
+    await sequence.submit();
+    const before = [...data];
+    first.update({ from: await device.upload(tools.counting(64, 7)) });
+    await sequence.submit();
+    return [before, [...data]];
+  });
+  expect(run.result).toEqual([complement(counting(64)), complement(counting(64, 7))]);
+  const members = named(run.calls, 'chain').map(({ packet }) => Buffer.from(packet, 'hex')[4]);
+  expect(members).toEqual([36, 5, 36, 5]);
+  expect(named(run.calls, 'EXEC_CMD')).toHaveLength(8);
+});
+
+describe('a shared buffer', () => {
+  const source = `extern "C" __global__ void increment(int* values) { values[threadIdx.x] += 1; }`;
+  const increment = {
+    entry: 'increment',
+    args: [{ name: 'values', type: 'i32', access: 'readwrite', length: 64 }],
+    block: [64],
+    grid: [1],
+  };
+
+  /** One buffer is the other device's and one the NPU's, and both devices use both. */
+  async function pipeline(tools, { selector, source, increment, program }) {
+    const [other, npu] = [await tools.openDevice(selector), await tools.openDevice('npu')];
+    const [add, flip] = [await other.compile(source, increment), await tools.load(npu, program)];
+    const from = await other.upload(tools.counting(64), { placement: 'shared' });
+    const to = npu.alloc('i32', 64, { placement: 'shared' });
+    const sequence = other.createSequence();
+    sequence.launch(add, { values: from });
+    sequence.launch(flip, { from, to });
+    sequence.launch(add, { values: to });
+    const failure = await tools.failureOf(() => sequence.submit().then(() => sequence.submit()));
+    const values = failure ? undefined : await tools.listOf(to);
+    const holders = npu.memory.stats().holders.map(({ label }) => label);
+    const unshared = await tools.failureOf(() => flip.launch({ from: other.alloc('i32', 64), to }));
+    await other.dispose();
+    await npu.dispose();
+    return { failure, values, holders, unshared };
+  }
+
+  const input = { source, increment, program: plain };
+  const expected = complement(counting(64, 2)).map((value) => value + 1);
+
+  test.skipIf(lacksRocm)('goes from a GPU to the NPU and back without a copy', async () => {
+    const run = await onNpu({ target: 'gfx1151,npu5' }, { ...input, selector: 'gpu' }, pipeline);
+    expect(run.result.values).toEqual(expected);
+    expect(run.result.unshared.violations).toMatchObject([{ rule: 'device', arg: 'from' }]);
+    expect(run.stderr).not.toContain('KERNELPACT_NPU_COPY');
+    expect(named(run.calls, 'close').at(-1).leaked).toBe(0);
+  });
+
+  test.each([
+    ['no-pinning', /locked memory.*\n.*LimitMEMLOCK/],
+    ['old-kernel', /own pages/],
+  ])('is copied, with a warning, under %s', async (condition, reason) => {
+    const run = await onNpu({ npu: [condition] }, { ...input, selector: 'host' }, pipeline);
+    expect(run.result.values).toEqual(expected);
+    expect(run.result.holders).toContain('copies of shared buffers');
+    expect(run.stderr.match(/KERNELPACT_NPU_COPY/g)).toHaveLength(1);
+    expect(run.stderr).toMatch(reason);
+  });
+
+  test('that the NPU failed to write is unusable on its own device', async () => {
+    const { result } = await onNpu({ npu: ['timeout=1'] }, plain, async (tools, program) => {
+      const [host, npu] = [await tools.openDevice('host'), await tools.openDevice('npu')];
+      const [from, to] = [0, 1].map(() => host.alloc('i32', 64, { placement: 'shared' }));
+      const sequence = host.createSequence();
+      sequence.launch(await tools.load(npu, program), { from, to });
+      const work = [() => sequence.submit(), () => to.read(), () => from.read()];
+      const failures = [];
+      for (const step of work) failures.push(await tools.failureOf(step));
+      return failures;
+    });
+    expect(result).toMatchObject([{ code: 'device-lost' }, { code: 'unusable' }, null]);
+  });
+
+  test('cannot be mapped and written by the NPU within one cache line', async () => {
+    const { result } = await onNpu({}, plain, async (tools, program) => {
+      const device = await tools.openDevice('npu');
+      const kernel = await tools.load(device, program);
+      const [from, all] = [64, 128].map((n) => device.alloc('i32', n, { placement: 'shared' }));
+      await all.view(0, 4).map('write');
+      const launchAt = (start) =>
+        tools.failureOf(() => kernel.launch({ from, to: all.view(start) }));
+      return [await launchAt(4), await launchAt(16)];
+    });
+    expect(result).toMatchObject([{ code: 'busy' }, null]);
+  });
+});
+
+test('under `kernelpact sim` the conformance suite passes over the NPU', async () => {
+  const command = [process.execPath, 'scripts/conformance.js', 'npu:0'];
+  const { status, stdout } = await runSimulated({ target: 'npu1' }, command);
+  expect(status).toBe(0);
+  expect(stdout).toMatch(/npu1\n[\s\S]*\n0 passed, 0 failed/);
+});
