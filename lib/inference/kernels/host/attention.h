@@ -13,6 +13,7 @@ static void attendPanel(const float* head, float* out, unsigned firstQuery, unsi
   PanelRow queries[kMaxHeadSize], results[kMaxHeadSize], scores[kKeysAtOnce];
   PanelRow largest{{splat(kLowest), splat(kLowest)}};
   PanelRow total{};
+  const Prefetch nothing{uintptr_t(scores), 0};
   transposeInto(queries, head + firstQuery * stride, stride, count, headSize);
   for (unsigned item = 0; item < headSize; ++item) results[item] = {};
 
@@ -20,7 +21,7 @@ static void attendPanel(const float* head, float* out, unsigned firstQuery, unsi
     const unsigned keys = atMost(length - firstKey, kKeysAtOnce);
     const float* keyRows = head + firstKey * stride + width;
     for (unsigned key = 0; key < keys; ++key) scores[key] = {};
-    multiplyPanel(scores, {keyRows, stride, 1}, keys, queries, headSize);
+    multiplyPanel(scores, {keyRows, stride, 1}, keys, queries, headSize, nothing);
 
     for (unsigned part = 0; part < 2; ++part) {
       Lanes top = largest.part[part];
@@ -36,7 +37,7 @@ static void attendPanel(const float* head, float* out, unsigned firstQuery, unsi
       largest.part[part] = top;
       total.part[part] = sum;
     }
-    multiplyPanel(results, {keyRows + width, 1, stride}, headSize, scores, keys);
+    multiplyPanel(results, {keyRows + width, 1, stride}, headSize, scores, keys, nothing);
   }
 
   for (unsigned query = 0; query < count; ++query) {

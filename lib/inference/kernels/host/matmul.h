@@ -10,6 +10,8 @@ __global__ void matmul(const float* x, const float* weight, const float* bias,
   const unsigned rows = atMost(m - firstRow, TileRows);
   const unsigned firstColumn = blockIdx.x * TileColumns;
   const unsigned endColumn = firstColumn + atMost(n - firstColumn, TileColumns);
+  const unsigned passes = (rows + kRowsAtOnce - 1) / kRowsAtOnce;
+  const size_t prefetchStep = (sizeof(PanelRow) + passes - 1) / passes;
 
   for (size_t column = firstColumn; column < endColumn; column += kPanelWidth) {
     const unsigned width = atMost(endColumn - column, kPanelWidth);
@@ -17,7 +19,10 @@ __global__ void matmul(const float* x, const float* weight, const float* bias,
     for (size_t done = 0; done < k; done += kPanelDepth) {
       const unsigned depth = atMost(k - done, kPanelDepth);
       transposeInto(panel, weight + column * k + done, k, width, depth);
-      multiplyPanel(sums, {x + firstRow * k + done, k, 1}, rows, panel, depth);
+      // With few rows, waiting for the next panel's weights would take as long as using these.
+      const size_t next = (column + kPanelWidth) * k + done * kPanelWidth;
+      const Prefetch ahead{uintptr_t(weight) + next * sizeof(float), prefetchStep};
+      multiplyPanel(sums, {x + firstRow * k + done, k, 1}, rows, panel, depth, ahead);
     }
 
     for (unsigned row = 0; row < rows; ++row) {

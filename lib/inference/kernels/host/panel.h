@@ -17,6 +17,12 @@ struct Strided {
   size_t depthStride;
 };
 
+// Memory to bring into the second-level cache during a product, `step` bytes for each depth.
+struct Prefetch {
+  uintptr_t address;
+  size_t step;
+};
+
 // panel[depth][row] = rows[row * stride + depth], with zeros in place of missing rows.
 __attribute__((noinline)) static void transposeInto(PanelRow* panel, const float* rows,
                                                     size_t stride, unsigned count, unsigned depth) {
@@ -49,7 +55,8 @@ __attribute__((noinline)) static void transposeInto(PanelRow* panel, const float
 // stands, so a row's result does not depend on the others.
 template <unsigned Rows = kRowsAtOnce>
 __attribute__((noinline)) static void multiplyPanel(PanelRow* sums, Strided matrix, unsigned rows,
-                                                    const PanelRow* panel, unsigned depth) {
+                                                    const PanelRow* panel, unsigned depth,
+                                                    Prefetch ahead) {
   for (; rows >= Rows; rows -= Rows, sums += Rows, matrix.data += Rows * matrix.rowStride) {
     Lanes left[Rows], right[Rows];
 #pragma GCC unroll 8
@@ -60,6 +67,8 @@ __attribute__((noinline)) static void multiplyPanel(PanelRow* sums, Strided matr
     const float* column = matrix.data;
 #pragma GCC unroll 2
     for (const PanelRow* at = panel; at != panel + depth; ++at, column += matrix.depthStride) {
+      __builtin_prefetch(reinterpret_cast<const void*>(ahead.address), 0, 2);
+      ahead.address += ahead.step;
 #pragma GCC unroll 8
       for (unsigned row = 0; row < Rows; ++row) {
         const float factor = column[row * matrix.rowStride];
@@ -74,6 +83,6 @@ __attribute__((noinline)) static void multiplyPanel(PanelRow* sums, Strided matr
     }
   }
   if constexpr (Rows > 1) {
-    if (rows > 0) multiplyPanel<Rows - 1>(sums, matrix, rows, panel, depth);
+    if (rows > 0) multiplyPanel<Rows - 1>(sums, matrix, rows, panel, depth, ahead);
   }
 }
