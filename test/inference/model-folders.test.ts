@@ -167,6 +167,12 @@ describe('a model is refused', () => {
     await expect(loadEncoder(device, folderWith(files))).rejects.toMatchObject(refusal);
   });
 
+  test('when its numbers overflow, in place of giving NaN', async () => {
+    const tensors = readTensors();
+    tensors['encoder.layer.5.output.dense.bias'].data.fill(3e38);
+    await expect(errorOf(renamed(tensors, []), [])).rejects.toThrow(/gave NaN in f32 for text 0/);
+  });
+
   test('with a length that it has no positions for', async () => {
     await expect(loadEncoder(device, original, { maxTokens: 513 })).rejects.toThrow(
       /from 3 to 512/,

@@ -129,6 +129,7 @@ export class EncoderSlot implements Disposable {
         sequence.submit({ signal }),
         pooled.view(0, exact.sequences * width).read(undefined, transfer),
       ]);
+      checkFinite(all, width, this.#owner.network.operators.type);
       return Array.from({ length: exact.sequences }, (_, index) =>
         all.slice(index * width, (index + 1) * width),
       );
@@ -208,4 +209,14 @@ function checkAtMost(what: string, count: number, limit: number, unit: string): 
     'limit-exceeded',
     `${what} has ${count} ${unit}; the limit is ${limit}`,
   );
+}
+
+function checkFinite(vectors: Float32Array, width: number, type: string): void {
+  for (let at = 0; at < vectors.length; at++) {
+    if (Number.isFinite(vectors[at])) continue;
+    const message = `The model gave ${vectors[at]} in ${type} for text ${Math.floor(at / width)} of a batch`;
+    throw new KernelpactError('unsupported', message, {
+      remedy: type === 'f16' ? "Load it with type: 'f32'." : 'Check that its weights are finite.',
+    });
+  }
 }

@@ -92,14 +92,14 @@ function matrixMacro({ target, matrixUnits, waveSize }: Gpu): string | undefined
 
 function onMatrixUnits({ matrixUnits, computeUnits, ...gpu }: Gpu): Variant[] {
   const waveSize = gpu.waveSize as 32 | 64;
-  const matmulOf = (tile: number, depth: number, threads: number, leastBlocks: number) =>
+  const matmulOf = (tile: number, depth: number, waves: number, leastBlocks: number) =>
     variant(
       'matmul',
       signatures.matmul('f16', wideAccessBytes),
       {
-        entry: `matmulOnUnits<${tile}, ${depth}, ${threads / waveSize}>`,
+        entry: `matmulOnUnits<${tile}, ${depth}, ${waves}>`,
         requires: ['n % 8 == 0', 'k % 8 == 0'],
-        block: [threads],
+        block: [waves * waveSize],
         grid: [`cdiv(n, ${tile})`, `cdiv(m, ${tile})`],
         waveSize,
       },
@@ -125,10 +125,10 @@ function onMatrixUnits({ matrixUnits, computeUnits, ...gpu }: Gpu): Variant[] {
   return [
     // A large tile reuses more of what it loads, but only pays once it fills the device. AMD's
     // shared memory holds two such blocks only at the lesser depth.
-    matmulOf(128, matrixUnits === 'tensor-cores' ? 64 : 32, 256, computeUnits),
-    matmulOf(64, 64, 4 * waveSize, computeUnits),
+    matmulOf(128, matrixUnits === 'tensor-cores' ? 64 : 32, 256 / waveSize, computeUnits),
+    matmulOf(64, 64, 4, computeUnits),
     // With few blocks the time goes in waiting for loads, so this takes much of k at once.
-    matmulOf(32, 128, 4 * waveSize, 0),
+    matmulOf(32, 128, 4, 0),
     attentionOf(32),
     attentionOf(64),
   ];
