@@ -10,6 +10,7 @@ import { setTimeout } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
 import { atMost, type Row } from './support/rows.js';
 import { median } from './support/timing.js';
+import type { LoopDelays } from './support/watch-event-loop.js';
 
 const {
   KERNELPACT_BENCH_MODEL: model = 'sentence-transformers/all-MiniLM-L6-v2',
@@ -29,11 +30,7 @@ const texts = Array.from({ length: 64 }, (_, text) => {
   return `${text} ${Array.from({ length: 2 + (text % 23) }, (_, index) => wordAt(index)).join(' ')}`;
 });
 
-/** Runs in the server. It samples from the first SIGUSR2, and reports at the second. */
-const watchEventLoop = `data:text/javascript,${encodeURIComponent(`
-  import { monitorEventLoopDelay } from 'node:perf_hooks';
-  const delays = monitorEventLoopDelay({ resolution: 1 });
-  process.on('SIGUSR2', () => delays.enable() || console.log(delays.percentile(99) / 1e6));`)}`;
+const watcher = new URL('support/watch-event-loop.js', import.meta.url).href;
 
 interface Tally {
   sent: number;
@@ -128,7 +125,14 @@ async function applyLoad(url: string, markTime: () => void): Promise<Row[]> {
     `Median latency ${median(latencies)?.toFixed(1)} ms; load ${loadavg()[0]?.toFixed(1)}`,
   );
   await setTimeout(1000);
-  const queued = (await readMetrics(url))('kernelpact_queued_texts');
+  const last = await readMetrics(url);
+  const queued = last('kernelpact_queued_texts');
+  const cpu = 'process_cpu_seconds_total';
+  const cpuEach = (1000 * (last(cpu) - (samples[0]?.(cpu) ?? 0))) / sent;
+  console.log(
+    `Batches held ${(last('kernelpact_batch_texts_sum') / last('kernelpact_batch_texts_count')).toFixed(1)} texts on average`,
+  );
+  console.log(`The server's process took ${cpuEach.toFixed(2)} ms of CPU for each request`);
   const history = (name: string) => samples.map((read) => read(name));
   return [
     atMost('wrong answers', wrong, 0, 'requests'),
@@ -142,7 +146,7 @@ async function applyLoad(url: string, markTime: () => void): Promise<Row[]> {
 
 export async function measure(): Promise<Row[]> {
   const command = [cli, 'serve', model, '--device', device, '--port', '0'];
-  const server = spawn(process.execPath, ['--import', watchEventLoop, ...command], {
+  const server = spawn(process.execPath, ['--import', watcher, ...command], {
     env: { ...process.env, KERNELPACT_API_KEY: undefined },
     stdio: ['ignore', 'pipe', 'inherit'],
   });
@@ -154,8 +158,12 @@ export async function measure(): Promise<Row[]> {
     if (!url) throw new Error('The server did not start');
     console.log(announcement);
     const rows = await applyLoad(url, () => server.kill('SIGUSR2'));
-    const delay = Number((await lines.next()).value);
-    return [atMost("the server's event-loop delay at p99", delay, 20, 'ms'), ...rows];
+    const { delay, ownWork }: LoopDelays = JSON.parse((await lines.next()).value);
+    return [
+      atMost("the server's event-loop delay at p99", delay, 20, 'ms'),
+      atMost("the same in its thread's CPU time", ownWork, 20, 'ms'),
+      ...rows,
+    ];
   } finally {
     agent.destroy();
     server.kill('SIGTERM');

@@ -1,8 +1,9 @@
 // The requests, answers and errors of OpenAI's embeddings API.
-import { setImmediate } from 'node:timers/promises';
+import { Readable } from 'node:stream';
 import { describeValue } from '../../arguments.js';
 import { isRecord } from '../weights/model-files.js';
 import type { Embeddings } from './protocol.js';
+import { ownTurn } from './turns.js';
 
 export class HttpError extends Error {
   readonly status: number;
@@ -69,32 +70,39 @@ export function readRequest(body: unknown, model: ServedModel): EmbeddingRequest
   return { texts: textsIn(body.input, model.maxInputs), format };
 }
 
-/** About a millisecond of writing numbers. */
-const numbersPerTurn = 4096;
+/** What takes about a millisecond to write. */
+const numbersPerTurn = { float: 4096, base64: 65_536 };
 
-/** In pieces, a turn of the event loop apart, since a large answer takes long to write. */
-export async function* formatAnswer(
+/** A large answer is a stream, which writes a piece in each of its turns of the event loop. */
+export function formatAnswer(
   { texts, format }: EmbeddingRequest,
   { vectors, tokens, truncated }: Embeddings,
   { name, dimensions }: ServedModel,
-): AsyncGenerator<string> {
+): string | Readable {
   const wasCut = new Set(truncated);
-  const vectorsPerTurn = Math.ceil(numbersPerTurn / dimensions) * (format === 'base64' ? 16 : 1);
-  let piece = '{"object":"list","data":[';
-  for (let index = 0; index < texts.length; index++) {
-    if (index > 0 && index % vectorsPerTurn === 0) {
-      yield piece;
-      piece = '';
-      await setImmediate();
-    }
+  const itemAt = (index: number): string => {
     const vector = vectors.subarray(index * dimensions, (index + 1) * dimensions);
     const embedding =
       format === 'float'
         ? Array.from(vector)
         : Buffer.from(vector.buffer, vector.byteOffset, vector.byteLength).toString('base64');
-    const item = { object: 'embedding', index, embedding, truncated: wasCut.has(index) };
-    piece += `${index > 0 ? ',' : ''}${JSON.stringify(item)}`;
-  }
+    return JSON.stringify({ object: 'embedding', index, embedding, truncated: wasCut.has(index) });
+  };
   const usage = JSON.stringify({ prompt_tokens: tokens, total_tokens: tokens });
-  yield `${piece}],"model":${JSON.stringify(name)},"usage":${usage}}`;
+  const opening = '{"object":"list","data":[';
+  const closing = `],"model":${JSON.stringify(name)},"usage":${usage}}`;
+
+  const step = Math.ceil(numbersPerTurn[format] / dimensions);
+  const pieceFrom = (start: number): string => {
+    const end = Math.min(start + step, texts.length);
+    const items = Array.from({ length: end - start }, (_, offset) => itemAt(start + offset));
+    return (start === 0 ? opening : ',') + items.join() + (end === texts.length ? closing : '');
+  };
+  async function* pieces(): AsyncGenerator<string> {
+    for (let start = 0; start < texts.length; start += step) {
+      await ownTurn();
+      yield pieceFrom(start);
+    }
+  }
+  return texts.length <= step ? pieceFrom(0) : Readable.from(pieces(), { objectMode: false });
 }

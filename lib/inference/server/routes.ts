@@ -1,5 +1,4 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
-import { Readable } from 'node:stream';
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { type ErrorCode, KernelpactError } from '../../errors.js';
 import { onceOver } from './exchange.js';
@@ -90,7 +89,7 @@ async function embed(service: Service, { body }: FastifyRequest, reply: FastifyR
   const embeddings = await supervisor.embed(request.texts, hangUp.signal);
   metrics.countEmbeddings(request.texts.length, embeddings);
   reply.type('application/json; charset=utf-8');
-  return Readable.from(formatAnswer(request, embeddings, model), { objectMode: false });
+  return formatAnswer(request, embeddings, model);
 }
 
 export function addRoutes(app: FastifyInstance, service: Service): void {

@@ -2,6 +2,7 @@ import { setTimeout } from 'node:timers/promises';
 import { KernelpactError } from '../../errors.js';
 import { checkWait } from '../../waiting.js';
 import type { Embeddings, Heartbeat, ModelDescription, WorkerSettings } from './protocol.js';
+import { ownTurn } from './turns.js';
 import { type WorkerOptions, WorkerProcess } from './worker-process.js';
 
 export interface SupervisorOptions extends WorkerOptions {
@@ -71,6 +72,8 @@ export class Supervisor {
     try {
       return await this.#worker.embed(texts, signal);
     } finally {
+      // Still counted, so that answers which wait to be written are bounded too.
+      await ownTurn();
       this.queuedTexts -= texts.length;
       this.#queuedCharacters -= characters;
     }
