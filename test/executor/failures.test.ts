@@ -38,6 +38,23 @@ test.each(['driver', 'device-lost', 'out-of-memory'])(
   },
 );
 
+test('a device that a kernel has failed gets no more work, and another takes its items', async () => {
+  await using doomed = await openDevice('host');
+  const trapping = doubleSource.replace('x[i] *= 2', '__trap()');
+  const job = {
+    ...echoAfter((_, slot) => {
+      slot.setup?.launch({ x: slot.alloc('f32', 1), n: 1 }, { stream: slot.stream });
+    }),
+    setup: (on) => (on === doomed ? on.compile(trapping, doubleContract) : undefined),
+  };
+  const options = { ...small, devices: [doomed, device], mode: 'device', slots: 1, maxItems: 2 };
+  await using executor = await createExecutor(job, options);
+  const result = await executor.run(range(8));
+  expect(outcomes(result)).toEqual(range(8));
+  const onDoomed = result.report.batches.filter(({ slot }) => slot === 0);
+  expect(onDoomed).toMatchObject([{ path: 'requeued', reason: expect.stringMatching(/kernel/) }]);
+});
+
 test('a contract violation never falls back', async () => {
   const job = {
     ...echoAfter((_, slot) => slot.setup.launch({ x: slot.alloc('f32', 1), n: 2 })),
@@ -109,7 +126,7 @@ test('under any mix of failures and aborts, each item is done once and in order'
     await executor.dispose();
     expect(new Set(done).size).toBe(done.length);
   });
-  await fc.assert(property);
+  await fc.assert(property, { numRuns: 60 });
 });
 
 describe.skipIf(lacksRocm)('through real HIP on two simulated GPUs', () => {

@@ -11,7 +11,8 @@ const model = folderOf(tinyBert);
 const device = await openDevice('host');
 const encoder = await loadEncoder(device, model);
 const limits = ['--max-body', '20000', '--max-inputs', '300', '--batch-texts', '16'];
-const server = await serve(model, limits);
+// With the one that `serve` adds, batches spread over two devices.
+const server = await serve(model, [...limits, '--device', 'host']);
 afterAll(() => Promise.all([server[Symbol.asyncDispose](), device.dispose()]));
 const clientOf = ({ url }, apiKey = 'none') =>
   new OpenAI({ baseURL: `${url}/v1`, apiKey, maxRetries: 0 });
