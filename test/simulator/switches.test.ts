@@ -105,6 +105,17 @@ describe.skipIf(lacksRocm)('switches', () => {
     expect({ status, stdout }).toEqual({ status: aborted, stdout: '["first"]\n' });
   });
 
+  test('a kernel can print, and a failed assert aborts', async () => {
+    const { status, stdout, stderr } = await run(`
+      const body = 'printf("at %u", at); assert(at == 0);';
+      const talker = await device.compile(source.replace('x[at] += 1;', body), contract);
+      talker.launch({ x: device.alloc('u32', 1), at: 7 });
+      await device.synchronize();`);
+    expect(stdout).toBe('at 7');
+    expect(stderr).toContain('fault in kernel add: it trapped');
+    expect(status).toBe(aborted);
+  });
+
   test('a switch can be set from the command line', async () => {
     const { status, stderr } = await run('await loadAdd();', { flags: ['--fault', '1'] });
     expect(stderr).toContain('the fault switch was set');

@@ -14,6 +14,7 @@ const cache = fileURLToPath(new URL('../../../.cache/triton', import.meta.url));
 /** In CI nothing is skipped. */
 export const lacksPython =
   !process.env.CI && spawnSync('python3', ['-c', 'import ensurepip, venv']).status !== 0;
+if (lacksPython) console.warn('SKIPPING the Triton kernels, which need python3 with venv.');
 
 function pythonWithTriton() {
   const environment = join(cache, requirement.replace('==', '-'));

@@ -23,7 +23,8 @@ enum class SymbolInfo : u32 {
 
 HSA_EXPORT Status hsa_code_object_reader_create_from_memory(const char* image, u64 bytes,
                                                             std::string_view** reader) {
-  return answer(reader, new std::string_view(image, bytes));
+  *reader = new std::string_view(image, bytes);
+  return Status::success;
 }
 
 HSA_EXPORT Status hsa_code_object_reader_destroy(std::string_view* reader) {
@@ -32,7 +33,8 @@ HSA_EXPORT Status hsa_code_object_reader_destroy(std::string_view* reader) {
 }
 
 HSA_EXPORT Status hsa_executable_create_alt(u32, u32, const char*, Executable** executable) {
-  return answer(executable, new Executable);
+  *executable = new Executable;
+  return Status::success;
 }
 
 HSA_EXPORT Status hsa_executable_destroy(Executable* executable) {
@@ -59,7 +61,9 @@ HSA_EXPORT Status hsa_executable_get_symbol_by_name(Executable* executable, cons
                                                     const Agent*, const Symbol** found) {
   for (const auto& code : executable->codeObjects) {
     for (const Symbol& symbol : code->symbols()) {
-      if (symbol.name == name) return answer(found, &symbol);
+      if (symbol.name != name) continue;
+      *found = &symbol;
+      return Status::success;
     }
   }
   return Status::invalidSymbolName;

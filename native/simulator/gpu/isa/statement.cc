@@ -98,7 +98,7 @@ bool parseNumberedRegister(std::string_view word, Operand& operand) {
 bool parseConstant(std::string_view word, Operand& operand) {
   if (word == "src_shared_base" || word == "src_private_base") {
     operand.kind = Kind::integer;
-    operand.integer = word == "src_shared_base" ? sharedAperture : privateAperture;
+    operand.integer = word == "src_shared_base" ? i64{sharedAperture} : i64{privateAperture};
     return true;
   }
   if (!startsWithDigit(word.substr(word.starts_with('-') ? 1 : 0))) return false;

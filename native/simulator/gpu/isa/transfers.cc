@@ -6,12 +6,19 @@
 namespace kernelpact::simulator {
 namespace {
 
+// Fills a word with zeros or with the sign, as T says.
+template <typename T>
+u32 loadExtended(const u8* place) {
+  const auto bits = loadUnaligned<std::make_unsigned_t<T>>(place);
+  return std::is_signed_v<T> ? static_cast<u32>(signExtend(bits, 8 * sizeof(T))) : bits;
+}
+
 template <typename T, unsigned count = 1>
 [[gnu::noinline]] void load(const Wave& wave, const Places& places, u32* data) {
   forEachLane(wave.exec(), [&, stride = size_t{wave.lanes}](size_t lane) {
     const u8* place = places[lane];
     for (size_t i = 0; i < count; ++i) {
-      data[i * stride + lane] = static_cast<u32>(loadUnaligned<T>(place + i * sizeof(T)));
+      data[i * stride + lane] = loadExtended<T>(place + i * sizeof(T));
     }
   });
 }
@@ -79,7 +86,7 @@ template <typename T, unsigned shift>
 void loadHalf(const Wave& wave, const Places& places, u32* data) {
   const u32 kept = settings().target->isCdna() ? 0 : ~(u32{0xffff} << shift);
   forEachLane(wave.exec(), [&](size_t lane) {
-    const auto value = static_cast<u16>(loadUnaligned<T>(places[lane]));
+    const auto value = static_cast<u16>(loadExtended<T>(places[lane]));
     data[lane] = (data[lane] & kept) | u32{value} << shift;
   });
 }

@@ -180,8 +180,8 @@ Decoded decodeAccess(Statement& statement, Space space, AccessKind kind, std::st
     return transfer(addressing, kind, *shape, {{0, data}});
   }
   // A buffer's range is checked word by word.
-  std::vector<Part> words;
-  for (unsigned i = 0; i < shape->bytes / 4; ++i) words.push_back({4 * i, data + i});
+  std::vector<Part> words(shape->bytes / 4);
+  for (unsigned i = 0; i < words.size(); ++i) words[i] = {4 * i, data + i};
   return transfer(addressing, kind, *findTransfer(kind, "b32"), words);
 }
 
