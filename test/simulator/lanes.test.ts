@@ -70,6 +70,12 @@ describe.skipIf(lacksRocm).each(['gfx1151', 'gfx942'])('on %s', (target) => {
     expect(await rowsOf('push', 1)).toEqual(valuesFrom((lane) => (lane + lanes - 3) % lanes));
   });
 
+  test('a saturating subtraction of a constant', async () => {
+    expect(await rowsOf('subtractDown', 1)).toEqual(
+      range(lanes, (lane) => Math.max(1000 * lane - 7066, 0)),
+    );
+  });
+
   test('denormals are kept, unless the kernel was built to flush them', async () => {
     const args = { values: floats([...Array(lanes).fill(2 ** -126), 0.5]) };
     expect((await run('halve', args)).values[0]).toBe(2 ** -127);

@@ -32,6 +32,10 @@ KERNEL push(int* out) {
       __builtin_amdgcn_ds_permute(4 * ((threadIdx.x + 3) % warpSize), 100 + threadIdx.x);
 }
 
+KERNEL subtractDown(u32* out) {
+  out[threadIdx.x] = __builtin_elementwise_sub_sat(1000 * threadIdx.x, 7066u);
+}
+
 KERNEL halve(float* values) { values[threadIdx.x] *= values[warpSize]; }
 
 #ifdef __GFX9__

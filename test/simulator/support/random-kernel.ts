@@ -92,7 +92,10 @@ class Writer {
 
   leaf(type) {
     const roll = this.next() % 8;
-    if (roll === 0) return `${type}(${this.pick([0, 1, 2, -1, -4, 64, 255, this.next() % 30000])})`;
+    // ROCm 6.3's compiler turns 0 - x into -x, which has another sign when x is zero.
+    const least = reals.includes(type) ? 3 : 0;
+    if (roll === 0)
+      return `${type}(${this.pick([least, 1, 2, -1, -4, 64, 255, this.next() % 30000])})`;
     if (roll === 1 && reals.includes(type)) return `${type}(${this.pick([0.5, -0.5, 0.1, 3.75])}f)`;
     const own = this.variables.filter((variable) => variable.type === type);
     // Inputs stay in use, since chains of results tend to zero or NaN.

@@ -151,7 +151,7 @@ class MatrixMultiply final : public Instruction {
     if (removePrefix(names, "iu")) {
       const unsigned signs = statement.takeBits("neg_lo");
       for (unsigned i = 0; i < 2; ++i) {
-        inputs_[i] = findRow(formats, (bitAt(signs, i) ? "i" : "u") + std::string(names));
+        inputs_[i] = findRow(formats, std::string(bitAt(signs, i) ? "i" : "u").append(names));
       }
     } else if (names.starts_with("fp8_") || names.starts_with("bf8_")) {
       if (!settings().target->hasFnuzFloat8()) return;

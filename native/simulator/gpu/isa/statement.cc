@@ -49,6 +49,8 @@ constexpr RegisterFile registerFiles[] = {
     {"ttmp", Kind::scalar, sreg::trapTemporaries, 16},
 };
 
+std::string quoted(std::string_view text) { return std::string(1, '"').append(text) + '"'; }
+
 bool startsWithDigit(std::string_view text) {
   return !text.empty() && text[0] >= '0' && text[0] <= '9';
 }
@@ -202,7 +204,7 @@ void Statement::takeCachePolicy() {
 
 void Statement::requireAllModifiersTaken() const {
   if (modifiers_.empty()) return;
-  unsupported("\"" + std::string(modifiers_.front()) + "\" on " + std::string(opcode));
+  unsupported(quoted(modifiers_.front()) + " on " + std::string(opcode));
 }
 
 void Statement::rejectOpcode() const { unsupported("the instruction " + std::string(opcode)); }
@@ -236,7 +238,7 @@ i64 parseInteger(std::string_view text) {
   const int base = removePrefix(digits, "0x") ? 16 : 10;
   u64 value = 0;
   const auto [end, error] = std::from_chars(digits.begin(), digits.end(), value, base);
-  if (error != std::errc{} || end != digits.end()) unsupported("\"" + std::string(text) + "\"");
+  if (error != std::errc{} || end != digits.end()) unsupported(quoted(text));
   return static_cast<i64>(isNegative ? -value : value);
 }
 

@@ -191,7 +191,7 @@ void CodeObject::audit() {
     JsonObject entry;
     entry.text("opcode", key.first).number("count", count);
     if (!key.second.empty()) entry.text("problem", key.second);
-    opcodes += (opcodes.empty() ? "" : ",") + entry.finish();
+    opcodes.append(opcodes.empty() ? "" : ",").append(entry.finish());
   }
   const auto kernels = std::ranges::count_if(symbols_, &Symbol::isKernel);
   appendReport(
