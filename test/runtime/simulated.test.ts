@@ -8,9 +8,9 @@ import { findRocm } from '../../dist/verify/simulator-libraries.js';
 import { root } from '../support/node.js';
 import { lacksRocm, runSimulated } from '../support/simulator.js';
 
-const files = ['hip-traps.js', 'waiting.js', 'failures.js', 'random-programs.js', 'updates.js'];
+const files = ['hip-traps', 'waiting', 'failures', 'random-programs', 'updates'];
 const suites = await Promise.all(
-  files.map(async (file) => [file, Object.keys((await import(`./simulated/${file}`)).scenarios)]),
+  files.map(async (file) => [file, Object.keys((await import(`./simulated/${file}.js`)).scenarios)]),
 );
 
 describe.skipIf(lacksRocm)('on the simulator', () => {

@@ -3,7 +3,7 @@ import { openDevice } from 'kernelpact';
 import { simulatedGpu } from 'kernelpact/testing';
 
 for (const file of process.argv.slice(2)) {
-  const { scenarios } = await import(`./${file}`);
+  const { scenarios } = await import(`./${file}.js`);
   for (const [name, scenario] of Object.entries(scenarios)) {
     const opened = [];
     const open = async (selector = 'gpu:0', options = {}) => {

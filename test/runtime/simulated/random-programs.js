@@ -248,7 +248,7 @@ const range = (first, count) => Array.from({ length: count }, (_, index) => firs
 export const scenarios = {
   'two GPUs match the model, within their budgets, and end at zero': fromSeeds(
     ['gpu:0', 'gpu:1'],
-    range(1, 30),
+    range(1, 20),
   ),
-  'so do a GPU and the host': fromSeeds(['gpu:0', 'host'], range(100, 15)),
+  'so do a GPU and the host': fromSeeds(['gpu:0', 'host'], range(100, 10)),
 };

@@ -78,7 +78,9 @@ export const scenarios = {
     const sequence = device.createSequence();
     sequence.fill(pinned, 0.2);
     sequence.copy(pinned, shared.view(0));
+    const earlier = device.alloc('f64', 1);
     gpu.pause();
+    earlier.copyTo(pinned);
     pinned.fill(0.1);
     pinned.copyTo(shared);
     const [first, submitted, second] = [shared.read(), sequence.submit(), shared.read()];
@@ -161,9 +163,9 @@ export const scenarios = {
   async 'work on disjoint ranges does not wait, and on overlapping ones it does'({ open, gpu }) {
     const device = await open();
     const pinned = device.alloc('u32', 100, { placement: 'pinned' });
-    await device.synchronize();
+    const ones = await device.upload(new Uint32Array(50).fill(1));
     gpu.pause();
-    pinned.view(0, 50).fill(1);
+    ones.copyTo(pinned);
     (await pinned.view(50).map('write')).dispose();
     const overlapping = pinned.view(49, 2).map('read');
     assert.ok(await staysPending(overlapping));
