@@ -1,5 +1,8 @@
-import { existsSync } from 'node:fs';
-import { describe, expect, test } from 'vitest';
+import { existsSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { findRocm } from '../../dist/verify/simulator-libraries.js';
 import { lacksRocm, runSimulated, runSimulatedScript } from '../support/simulator.js';
 
 const gfx1151 = { target: 'gfx1151' };
@@ -31,6 +34,14 @@ describe.skipIf(lacksRocm)('kernelpact sim', () => {
     const devices = await devicesOf({ ...gfx1151, devices: 3, flags: ['--memory', '512'], env });
     expect(devices.map(({ totalMemory }) => totalMemory)).toEqual(Array(3).fill(2 ** 29));
     expect(new Set(devices.flatMap(({ uuid, pciAddress }) => [uuid, pciAddress])).size).toBe(6);
+  });
+
+  test.skipIf(!findRocm()?.root)('uses a ROCm whose path has a space in it', async () => {
+    const folder = mkdtempSync(join(tmpdir(), 'kernelpact-test-'));
+    onTestFinished(() => rmSync(folder, { recursive: true }));
+    symlinkSync(findRocm().root, join(folder, 'my rocm'));
+    const env = { KERNELPACT_ROCM_PATH: join(folder, 'my rocm') };
+    expect(await devicesOf({ ...gfx1151, env })).toMatchObject([{ simulated: true }]);
   });
 
   test.each(['gfx1201', 'gfx950'])('loads code for %s, if this ROCm knows it', async (target) => {
