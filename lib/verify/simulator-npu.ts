@@ -26,6 +26,7 @@ export const npuConditions = [
   'no-pinning',
   'old-firmware',
   'old-kernel',
+  'amd-module',
   'iova',
 ];
 

@@ -120,7 +120,8 @@ std::unique_ptr<Buffer> Buffer::pin(const Driver& driver, std::byte* pages, uint
   abi::CreateBuffer request{
       .flags = 0, .pages = abi::pointerTo(&range), .bytes = 0, .type = abi::kData, .handle = 0};
   const int error = driver.call(request);
-  if (error == ENOMEM) failToLock(range.bytes);
+  // A limit of 0 gives EPERM.
+  if (error == ENOMEM || error == EPERM) failToLock(range.bytes);
   if (error != 0) {
     throw Failure("unsupported", "This amdxdna driver cannot use a process's own pages.",
                   "A newer kernel can.");

@@ -26,13 +26,22 @@ uint32_t wordOf(const Buffer& command, size_t index) {
   return word;
 }
 
+// Mainline says ENOSPC. AMD's own module passes on the firmware's refusal as EINVAL, and both say
+// ENODEV when contexts of other widths hold the columns.
+bool meansNoRoom(const Driver& driver, int error) {
+  abi::ArrayShape shape{};
+  abi::Resources resources{};
+  if (error == ENODEV) return driver.query(shape) == 0;
+  if (error != EINVAL) return error == ENOSPC;
+  return driver.query(resources) == 0 && resources.contexts >= resources.maxContexts;
+}
+
 [[noreturn]] void failForLackOfContexts(const Driver& driver) {
   abi::Resources resources{};
   const bool isKnown = driver.query(resources) == 0;
-  throw Failure("busy",
-                "The NPU has no free context" +
-                    (isKnown ? ": all " + std::to_string(resources.maxContexts) + " are in use."
-                             : std::string(".")),
+  const std::string count = ": " + std::to_string(resources.contexts) + " of " +
+                            std::to_string(resources.maxContexts) + " are in use";
+  throw Failure("busy", "The NPU has no room for another context" + (isKnown ? count : "") + ".",
                 "Dispose kernels of other xclbins, or end other programs that use the NPU: "
                 "`fuser -v /dev/accel/*` lists them.");
 }
@@ -71,7 +80,7 @@ void HardwareContext::create(const Image& image, uint32_t coreRows) {
   request.operationsPerCycle = image.operationsPerCycle;
   request.tiles = image.columns * coreRows;
   int error = driver_.call(request);
-  for (int tries = 1; error == ENOSPC; ++tries) {
+  for (int tries = 1; meansNoRoom(driver_, error); ++tries) {
     if (tries == kTriesForContext) failForLackOfContexts(driver_);
     exit_gate::sleepOutside(kPauseBetweenTries);
     error = driver_.call(request);

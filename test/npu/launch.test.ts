@@ -109,6 +109,32 @@ test('a sequence goes as chains, split where a stream needs other addresses', as
   expect(named(run.calls, 'EXEC_CMD')).toHaveLength(8);
 });
 
+test('streams take turns with one patched kernel, and buffers can go while it runs', async () => {
+  const run = await onNpu({}, patched, async (tools, program) => {
+    const device = await tools.openDevice('npu', { budget: 2 ** 16 });
+    const kernel = await tools.load(device, program);
+    const work = async (first) => {
+      const stream = device.createStream();
+      const options = { stream, placement: 'shared' };
+      const from = await device.upload(tools.counting(64, first), options);
+      const to = device.alloc('i32', 64, options);
+      for (let round = 0; round < 300; round++) kernel.launch({ from, to }, { stream });
+      from.dispose();
+      const values = await tools.listOf(to);
+      to.dispose();
+      return values;
+    };
+    const values = await Promise.all([0, 100, 200].map(work));
+    // All that the buffers took must come back, though the NPU had borrowed them.
+    const { bytes } = device.memory.stats().holders.find(({ label }) => label === 'kernels');
+    await device.memory.reserve(2 ** 16 - bytes, { timeout: 10_000 });
+    await device.dispose();
+    return values;
+  });
+  expect(run.result).toEqual([0, 100, 200].map((first) => complement(counting(64, first))));
+  expect(named(run.calls, 'close').at(-1).leaked).toBe(0);
+});
+
 describe('a shared buffer', () => {
   const source = `extern "C" __global__ void increment(int* values) { values[threadIdx.x] += 1; }`;
   const increment = {

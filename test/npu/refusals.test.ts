@@ -169,18 +169,45 @@ test('a failure in a chain names its launch, and the device opens again', async 
   expect(result).toMatchObject([{ message: containing('launch 3 of a chain') }, null]);
 });
 
-test('contexts run out with a remedy, and come back with their kernels', async () => {
+test.for([[[]], [['amd-module']]])('contexts run out, and come back (%j)', async ([npu]) => {
   const insts = copyStream(256, { generation: 3 });
   const programs = counting(7).map((mark) => ({ file: xclbin({ mark }), insts, contract }));
-  const { result } = await onNpu({ target: 'npu1' }, programs, async (tools, [last, ...six]) => {
-    const device = await tools.openDevice('npu');
-    const kernels = await Promise.all(six.map((program) => tools.load(device, program)));
-    const before = await tools.failureOf(() => tools.load(device, last));
-    kernels[0].dispose();
-    return [before, await tools.failureOf(() => tools.load(device, last))];
-  });
+  const { result } = await onNpu(
+    { target: 'npu1', npu },
+    programs,
+    async (tools, [last, ...six]) => {
+      const device = await tools.openDevice('npu');
+      const kernels = await Promise.all(six.map((program) => tools.load(device, program)));
+      const before = await tools.failureOf(() => tools.load(device, last));
+      kernels[0].dispose();
+      return [before, await tools.failureOf(() => tools.load(device, last))];
+    },
+  );
   expect(result).toMatchObject([
-    { code: 'busy', message: containing('all 6 are in use'), remedy: containing('Dispose') },
+    { code: 'busy', message: containing('6 of 6 are in use'), remedy: containing('Dispose') },
     null,
   ]);
+});
+
+test('a kernel or a buffer that there is no memory for is refused, and the rest goes on', async () => {
+  const big = { file: loomImage({ ownBytes: 2 ** 20 }), contract: copyContract('copy') };
+  const run = await onNpu(
+    { npu: ['fail-allocation=1'] },
+    [plain, big],
+    async (tools, [fits, big]) => {
+      const device = await tools.openDevice('npu', { budget: 2 ** 19 });
+      const refusals = [
+        await tools.failureOf(() => tools.load(device, big)),
+        await tools.failureOf(() => device.alloc('i32', 64)),
+      ];
+      const kernel = await tools.load(device, fits);
+      const [from, to] = [await device.upload(tools.counting(64)), device.alloc('i32', 64)];
+      kernel.launch({ from, to });
+      return { refusals, values: await tools.listOf(to) };
+    },
+  );
+  expect(run.result).toMatchObject({
+    refusals: [{ code: 'out-of-memory' }, { code: 'out-of-memory' }],
+    values: complement(counting(64)),
+  });
 });

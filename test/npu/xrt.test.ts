@@ -9,7 +9,7 @@ import { controlElf, xclbin } from './support/files.js';
 import { named, onNpu } from './support/scenario.js';
 import { copyStream } from './support/streams.js';
 
-const [dataType, heapType, inHeapType] = [1, 2, 3];
+const [dataType, inHeapType] = [1, 3];
 const bytesOf = (hex) => Buffer.from(hex, 'hex');
 const sha256 = (hex) => createHash('sha256').update(bytesOf(hex)).digest('hex');
 
@@ -64,7 +64,7 @@ async function ourRun(simulation, program) {
     const [type, address, size] = [0, 8, 16].map((at) => listed.readUIntLE(24 * index + at, 6));
     return { type, address, size };
   });
-  return { calls, submission, buffers, launch: named(calls, 'run').at(-1) };
+  return { calls, buffers, launch: named(calls, 'run').at(-1) };
 }
 
 test.each([
@@ -136,7 +136,7 @@ describe.skipIf(lacksCorpus)('recorded from XRT', () => {
       },
     );
 
-    // Each of our requests is one that XRT made, but for extra queries and a few buffers' sizes.
+    // Each of our requests is one that XRT made, but for extra queries and the empty stream.
     const comparable = ({ call }) => call in variable;
     const theirRequests = trace.events.filter(comparable).map(fixedPartOf);
     const isExtraQuery = ({ call, in: hex }) => call === 'GET_INFO' && bytesOf(hex)[0] !== 1;
@@ -146,9 +146,6 @@ describe.skipIf(lacksCorpus)('recorded from XRT', () => {
       if (isExtraQuery(request) || isProbe(request)) continue;
       expect(theirRequests).toContain(fixedPartOf(request));
     }
-    expect(named(ours.calls, 'CREATE_BO').map(({ in: hex }) => bytesOf(hex)[24])).toContain(
-      heapType,
-    );
     expect(named(ours.calls, 'CREATE_HWCTX')[0].qos).toMatch(/^0{64}$/);
     const theirPdis = named(trace.events, 'CONFIG_HWCTX').flatMap(({ cus = [] }) => cus);
     expect(named(ours.calls, 'CONFIG_HWCTX').map(({ pdi }) => sha256(pdi))).toEqual(

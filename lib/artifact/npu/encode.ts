@@ -31,9 +31,9 @@ function needWords(need: Need | undefined): number[] {
  * in a state that others' proofs exclude, so it shares with none.
  */
 function contextKey(digest: string, { program, executable }: StoredProgram, columns: number) {
-  const { unit, segments } = executable;
+  const { unit, pdis } = executable;
   const hash = createHash('sha256').update(`${columns} ${unit?.function} `);
-  hash.update((unit && segments[unit.segment]?.data) ?? digest);
+  for (const configuration of unit ? pdis : [digest]) hash.update(configuration);
   if (program.proof !== 'proved') hash.update(streamOf(executable));
   return hash.digest();
 }

@@ -18,10 +18,12 @@ std::atomic<uint32_t> contexts{0};
 
 uint32_t Context::limit() { return settings().isFirstGeneration ? 6 : 16; }
 
+uint32_t Context::count() { return contexts; }
+
 Context::Context(uint32_t width) : columns(width) {
   if (++contexts > limit()) {
     --contexts;
-    throw Refusal{ENOSPC};
+    throw Refusal{settings().has("amd-module") ? EINVAL : ENOSPC};
   }
   thread_ = std::thread([this] { serve(); });
 }

@@ -20,6 +20,7 @@ class Context {
   Context& operator=(const Context&) = delete;
 
   static uint32_t limit();
+  static uint32_t count();
 
   // Returns the job's number, from 0. Blocks while four are in flight.
   uint64_t submit(Job job);

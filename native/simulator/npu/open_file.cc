@@ -105,7 +105,7 @@ void OpenFile::handle(abi::Query& request, Lock& /*lock*/, TraceLine& /*line*/) 
     answer(request, abi::FirmwareVersion{1, settings().has("old-firmware") ? 0U : 1U, 0, 0});
   } else {
     require(request.topic == abi::Resources::kTopic && !settings().has("old-kernel"), EOPNOTSUPP);
-    answer(request, abi::Resources{0, 0, Context::limit(), 0, contexts_.size()});
+    answer(request, abi::Resources{0, 0, Context::limit(), 0, Context::count()});
   }
 }
 
