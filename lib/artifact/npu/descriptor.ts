@@ -2,9 +2,11 @@
 import { NotProvable } from './executable.js';
 
 export const descriptorWords = 8;
+/** A mask, in the form that bitwise operators give. */
+export const allBits = ~0;
 
 const field = (word: number, lowestBit: number, bits: number): number =>
-  (word >>> lowestBit) & (2 ** bits - 1);
+  (word >>> lowestBit) & ((1 << bits) - 1);
 
 /** Which memory an address points into. Buffers count from 0 up, and segments from -1 down. */
 export type Owner = number;
@@ -12,7 +14,9 @@ export type Owner = number;
 export class Descriptor {
   readonly #words = new Uint32Array(descriptorWords);
   /** The bits that this launch has written. The rest are left over from any earlier one. */
-  readonly #known = new Uint32Array(descriptorWords);
+  readonly #known = new Int32Array(descriptorWords);
+  /** A bit for each word that is known in full. */
+  #completeWords = 0;
   /** Undefined while the address is a fixed number. */
   owner: Owner | undefined;
   offset = 0;
@@ -20,19 +24,19 @@ export class Descriptor {
   write(index: number, value: number, mask: number): void {
     this.#words[index] = (this.#word(index) & ~mask) | (value & mask);
     this.#known[index] = (this.#known[index] as number) | mask;
+    if (this.#known[index] === allBits) this.#completeWords |= 1 << index;
     if ((index === 1 && mask & ~3) || (index === 2 && mask & 0xffff)) this.owner = undefined;
   }
 
   pointAt(owner: Owner, offset: number): void {
-    this.write(1, 0, 0xffff_ffff);
+    this.write(1, 0, allBits);
     this.write(2, 0, 0xffff);
     this.owner = owner;
     this.offset = offset;
   }
 
   get isComplete(): boolean {
-    for (const bits of this.#known) if (bits !== 0xffff_ffff) return false;
-    return true;
+    return this.#completeWords === (1 << descriptorWords) - 1;
   }
 
   get isValid(): boolean {

@@ -1,7 +1,8 @@
 // A PDI is the list of register writes that loads the cores and routes the array.
 import type { Bytes } from '../bytes.js';
+import { allBits } from './descriptor.js';
 import { hex, NotProvable } from './executable.js';
-import { allBits, type Shims } from './shims.js';
+import type { Shims } from './shims.js';
 
 const magic = '\xdd\0\0\0\x44\x33\x22\x11\x88\x77\x66\x55\xcc\xbb\xaa\x99';
 const commandListMagic = 0x004f_4443;
@@ -56,7 +57,7 @@ function follow(id: number, payload: Bytes, shims: Shims): void {
     const words = payload.size / 4 - 2;
     if (!shims.touches(address, words)) return;
     for (let word = 0; word < words; word++) {
-      shims.write(address + 4 * word, payload.u32(8 + 4 * word), allBits);
+      shims.writeTouched(address + 4 * word, payload.u32(8 + 4 * word), allBits);
     }
   } else if (id !== commands.padding) {
     throw new NotProvable(`its PDI has the unknown command ${hex(id)}`);

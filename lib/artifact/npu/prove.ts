@@ -2,6 +2,7 @@
 import type { Access } from '../../contract/model.js';
 import { KernelpactError } from '../../errors.js';
 import { Bytes } from '../bytes.js';
+import { allBits } from './descriptor.js';
 import {
   type Executable,
   hostAperture,
@@ -12,7 +13,7 @@ import {
 } from './executable.js';
 import type { NpuBufferUse, NpuProgram } from './model.js';
 import { scanPdi } from './pdi.js';
-import { allBits, maxColumns, Shims } from './shims.js';
+import { maxColumns, Shims } from './shims.js';
 import { generationOf, type StreamVisitor, walkStream } from './stream.js';
 
 /** What every proof takes for granted. */
@@ -113,7 +114,7 @@ class Tracer implements StreamVisitor {
   writeBlock(address: number, wordsAt: number, words: number): void {
     if (!this.shims.touches(address, words)) return;
     for (let word = 0; word < words; word++) {
-      this.shims.write(address + 4 * word, this.stream.u32(wordsAt + 4 * word), allBits);
+      this.shims.writeTouched(address + 4 * word, this.stream.u32(wordsAt + 4 * word), allBits);
       // An address is whole once its second word is written.
       const relocation = word > 0 ? this.#relocations.get(wordsAt + 4 * (word - 1)) : undefined;
       if (relocation?.field !== 'dma') continue;

@@ -3,10 +3,10 @@ import { Descriptor, descriptorWords, type Owner } from './descriptor.js';
 import { addressLimit, hex, NotProvable } from './executable.js';
 
 export const maxColumns = 8;
-export const allBits = 0xffff_ffff;
 
-const tileBytes = 2 ** 20;
-const tilesPerColumn = 32;
+/** An address is a column, five bits of row, and an offset in the tile. */
+const tileBytes = 1 << 20;
+const columnBytes = 32 * tileBytes;
 const descriptorsPerShim = 16;
 
 const descriptorsAt = 0x1d000;
@@ -30,8 +30,8 @@ export interface Extent {
   end: number;
 }
 
-const columnOf = (address: number): number => Math.floor(address / (tileBytes * tilesPerColumn));
-const isShim = (address: number): boolean => Math.floor(address / tileBytes) % tilesPerColumn === 0;
+const columnOf = (address: number): number => Math.floor(address / columnBytes);
+const isShim = (address: number): boolean => address % columnBytes < tileBytes;
 
 export class Shims {
   readonly extents = new Map<Owner, Extent>();
@@ -61,8 +61,13 @@ export class Shims {
   }
 
   write(address: number, value: number, mask: number): void {
-    if (!this.touches(address, 1)) return;
-    const offset = address % tileBytes;
+    if (this.touches(address, 1)) this.writeTouched(address, value, mask);
+  }
+
+  /** For the words of a block that `touches` has seen as a whole. */
+  writeTouched(address: number, value: number, mask: number): void {
+    // Other rows' offsets come out too high to match anything.
+    const offset = address % columnBytes;
     if (offset === controlRouteAt && value & mask & routeEnabledBit) {
       throw new NotProvable('it lets control packets, which are data, rewrite a shim tile');
     }

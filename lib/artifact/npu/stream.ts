@@ -1,5 +1,6 @@
 // An instruction stream: a header, and operations that the firmware runs once each, in order.
 import { Bytes, malformed } from '../bytes.js';
+import { allBits } from './descriptor.js';
 import { hex, NotProvable } from './executable.js';
 import type { NpuGeneration } from './model.js';
 
@@ -146,7 +147,7 @@ class Walker {
     const { stream } = this;
     const size = this.#sized(at, this.#isCompact ? 12 : stream.u32(at + 20), this.#valueAt + 4);
     if (!this.#isCompact && size !== 24) throw this.#misfit(at, size);
-    this.visitor.write(this.#address(at), stream.u32(at + this.#valueAt), 0xffff_ffff);
+    this.visitor.write(this.#address(at), stream.u32(at + this.#valueAt), allBits);
     return size;
   }
 
