@@ -108,7 +108,7 @@ SAME_ATTRIBUTE(maxGridX + 1, MaxGridDimY, MAX_GRID_DIM_Y);
 SAME_ATTRIBUTE(maxGridX + 2, MaxGridDimZ, MAX_GRID_DIM_Z);
 
 // The structs' sizes are compared with the calls that take them.
-#define SAME_FIELD(Ours, ourField, Theirs, theirField)                  \
+#define SAME_FIELD(Ours, ourField, Theirs, theirField)                \
   SAME(offsetof(ours::Ours, ourField), offsetof(Theirs, theirField)); \
   SAME(sizeof(ours::Ours{}.ourField), sizeof(Theirs{}.theirField))
 
