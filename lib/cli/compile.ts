@@ -1,11 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { CompileFlags } from './compile-file.js';
-import { collect } from './flags.js';
-
-const collectList = (value: string, earlier: string[] = []): string[] => [
-  ...earlier,
-  ...value.split(',').map((item) => item.trim()),
-];
+import { collect, collectList } from './flags.js';
 
 export function addCompileCommand(program: Command): void {
   const cpu = new Option('--cpu <cpu>', 'native lets host code use the AVX2 of this CPU');

@@ -15,6 +15,7 @@ export function exitCodeOf(error: KernelpactError): number {
     case 'no-runtime':
     case 'driver':
     case 'device-lost':
+    case 'unsupported':
       return exitCodes.device;
     default:
       return exitCodes.checkFailed;

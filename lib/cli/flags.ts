@@ -4,6 +4,12 @@ import { KernelpactError } from '../errors.js';
 /** For a flag that may be repeated. */
 export const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
+/** For a flag that may be repeated, or take a list such as `a,b`. */
+export const collectList = (value: string, earlier: string[] = []): string[] => [
+  ...earlier,
+  ...value.split(',').map((item) => item.trim()),
+];
+
 /** Splits the values of a repeated `--flag name=value`. */
 export function assignments(flag: string, texts: readonly string[] = []): Map<string, string> {
   const values = new Map<string, string>();
@@ -38,4 +44,9 @@ export function definesOf(texts: readonly string[] = []): Record<string, string>
     return [name, value.length > 0 ? value.join('=') : '1'];
   });
   return Object.fromEntries(defines);
+}
+
+/** What `--json` prints. */
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, undefined, 2));
 }

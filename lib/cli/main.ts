@@ -2,10 +2,12 @@
 import { Command, CommanderError } from 'commander';
 import { KernelpactError } from '../errors.js';
 import { addCompileCommand } from './compile.js';
+import { addDoctorCommand } from './doctor.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
 import { addRunCommand } from './run.js';
 import { addServeCommand } from './serve.js';
+import { addSelftestCommand } from './selftest.js';
 import { addSimCommand } from './sim.js';
 import { addVerifyCommand } from './verify.js';
 
@@ -14,10 +16,12 @@ const program = new Command('kernelpact')
   .enablePositionalOptions()
   .exitOverride();
 
+addDoctorCommand(program);
 addInspectCommand(program);
 addCompileCommand(program);
 addRunCommand(program);
 addVerifyCommand(program);
+addSelftestCommand(program);
 addSimCommand(program);
 addServeCommand(program);
 

@@ -1,6 +1,7 @@
 import { pathToFileURL } from 'node:url';
 import { modelOf } from '../contract/define.js';
 import { readContract } from '../contract/file.js';
+import type { Contract } from '../contract/format.js';
 import { KernelpactError } from '../errors.js';
 import { unreadableFile } from '../files.js';
 import type { KernelCode, VerifyOptions, VerifyTarget } from '../verify/kernel/options.js';
@@ -13,7 +14,7 @@ import {
 } from '../verify/kernel/report.js';
 import { verifyKernel } from '../verify/kernel/verifier.js';
 import { exitCodes } from './exit-codes.js';
-import { assignments, definesOf } from './flags.js';
+import { assignments, definesOf, printJson } from './flags.js';
 import { type JunitCase, writeJunit } from './junit.js';
 import { readKernelFile } from './kernel-file.js';
 import { readLaunchValues } from './launch-values.js';
@@ -21,6 +22,7 @@ import { checkKeepsInputs } from './output-files.js';
 
 export interface VerifyFlags {
   contract: string;
+  insts?: string;
   device?: string;
   sim?: string;
   waveSize?: string;
@@ -61,20 +63,14 @@ export async function verifyFile(file: string, flags: VerifyFlags): Promise<void
   process.exitCode = report.ok ? exitCodes.fine : exitCodes.checkFailed;
 }
 
-function printJson(value: unknown): void {
-  console.log(JSON.stringify(value, undefined, 2));
-}
-
 async function reportOn(file: string, flags: VerifyFlags): Promise<VerifyReport> {
   const { device, sim, against, relative, absolute, cases, seed, timeout } = flags;
   const contract = await readContract(flags.contract);
-  const { scalars, arrays } = await readLaunchValues(modelOf(contract), flags.arg);
   const tables = [...assignments('--table', flags.table)];
-  return verifyKernel(await codeOf(file, flags), contract, {
+  return verifyKernel(await readKernelCode(file, flags), contract, {
     ...{ device, sim, cases, seed, timeout },
     waveSize: flags.waveSize === undefined ? undefined : (Number(flags.waveSize) as 32 | 64),
-    args: Object.fromEntries(scalars),
-    inputs: Object.fromEntries([...arrays].map(([path, { data }]) => [path, data])),
+    ...(await readVerifyValues(contract, flags.arg)),
     indices: Object.fromEntries(assignments('--index', flags.index)),
     pointerTables: Object.fromEntries(tables.map(([path, list]) => [path, list.split(/\s*,\s*/)])),
     reference: flags.reference === undefined ? undefined : await importReference(flags.reference),
@@ -86,7 +82,16 @@ async function reportOn(file: string, flags: VerifyFlags): Promise<VerifyReport>
 const targetNamed = (name: string): VerifyTarget =>
   name.startsWith('gfx') ? { sim: name } : { device: name };
 
-async function codeOf(file: string, { define, include = [] }: VerifyFlags): Promise<KernelCode> {
+export async function readVerifyValues(contract: Contract, texts: readonly string[] | undefined) {
+  const { scalars, arrays } = await readLaunchValues(modelOf(contract), texts);
+  const inputs = Object.fromEntries([...arrays].map(([path, { data }]) => [path, data]));
+  return { args: Object.fromEntries(scalars), inputs };
+}
+
+export async function readKernelCode(
+  file: string,
+  { define, include = [] }: Pick<VerifyFlags, 'define' | 'include' | 'insts'>,
+): Promise<KernelCode> {
   const read = await readKernelFile(file);
   if ('artifact' in read) return { binary: file };
   const includeDirs = [...(read.options.includeDirs ?? []), ...include];

@@ -10,11 +10,16 @@ import { nestArgs } from '../../contract/paths.js';
 import { type Device, openDevice } from '../../runtime/device.js';
 import type { DeviceInfo } from '../../runtime/device-info.js';
 import type { Kernel } from '../../runtime/kernel.js';
-import { selectDevice } from '../../runtime/selectors.js';
 import type { KernelCode } from '../kernel/options.js';
 import type { VerifyViolation } from '../kernel/report.js';
 import { simulatedGpu } from '../simulator-controls.js';
-import { type BufferPlan, type PlacedBuffer, placeBuffers } from './placed-buffers.js';
+import { findDevice } from './device-tasks.js';
+import {
+  type BufferPlan,
+  type PlacedBuffer,
+  placeBuffers,
+  releaseKeptAllocations,
+} from './placed-buffers.js';
 import { violationOfFault } from './simulator-violations.js';
 
 export interface LoadRequest {
@@ -49,6 +54,7 @@ export async function loadKernel(request: LoadRequest): Promise<LoadedKernel> {
   const { selector, code, contract } = request;
   const model = modelOf(contract);
   loaded?.kernel.dispose();
+  releaseKeptAllocations();
   opened ??= await open(selector, request.waveSize);
   const device = opened;
   const { info } = device;
@@ -62,8 +68,8 @@ export async function loadKernel(request: LoadRequest): Promise<LoadedKernel> {
 
 /** An integrated GPU's budget follows the host's memory, which a simulated one does not use up. */
 async function open(selector: string, waveSize: 32 | 64 | undefined): Promise<Device> {
-  const gpu = await selectDevice(selector === 'auto' ? 'gpu' : selector).catch(() => undefined);
-  const budget = gpu?.simulated ? Math.floor(gpu.totalMemory * 0.9) : undefined;
+  const found = await findDevice(selector);
+  const budget = found.simulated ? Math.floor(found.totalMemory * 0.9) : undefined;
   return openDevice(selector, { waveSize, budget });
 }
 

@@ -1,9 +1,28 @@
 // The program of a child process. All device work happens here, where a hang or an abort is cheap.
 import { ContractError, KernelpactError } from '../../errors.js';
+import { measureDevice } from '../machine/measure.js';
+import { readSystem } from '../machine/system.js';
+import {
+  checkDevice,
+  findDevice,
+  openAndHold,
+  runConformanceCase,
+  surveyDevices,
+} from './device-tasks.js';
 import { launchOnce, loadKernel } from './kernel-tasks.js';
 import type { Reply, Request } from './process.js';
 
-const tasks = { loadKernel, launchOnce };
+const tasks = {
+  loadKernel,
+  launchOnce,
+  readSystem,
+  surveyDevices,
+  findDevice,
+  openAndHold,
+  checkDevice,
+  runConformanceCase,
+  measureDevice,
+};
 
 export type Tasks = typeof tasks;
 

@@ -42,6 +42,25 @@ function watchedMargin(device: Device, buffers: number): number {
   return 4096 * Math.floor(Math.min(20e9, share) / 4096);
 }
 
+/** Each huge allocation sets off the garbage collector, so a kernel's launches share theirs. */
+const kept = new Map<BufferArg, DeviceBuffer>();
+
+export function releaseKeptAllocations(): void {
+  for (const whole of kept.values()) whole.dispose();
+  kept.clear();
+}
+
+function keptAllocation(device: Device, arg: BufferArg, end: number, margin: number): DeviceBuffer {
+  let whole = kept.get(arg);
+  if (!whole || whole.byteLength < end + margin / 2) {
+    whole?.dispose();
+    kept.delete(arg);
+    whole = device.alloc(arg.type, (end + margin) / sizeOf(arg.type), { zero: false });
+    kept.set(arg, whole);
+  }
+  return whole;
+}
+
 /** Only queues the uploads, since each wait costs more than a small launch. */
 export async function placeBuffers(
   device: Device,
@@ -87,8 +106,9 @@ function place(
   const size = sizeOf(arg.type);
   const start = margin + (isLeastAligned ? arg.align : 0);
   const end = start + length * size;
-  const zero = !data && !isWatched;
-  const whole = device.alloc(arg.type, (end + margin) / size, { zero });
+  const whole = isWatched
+    ? keptAllocation(device, arg, end, margin)
+    : device.alloc(arg.type, (end + margin) / size, { zero: !data });
   const buffer = whole.view(start / size, length);
 
   const typed = (bytes: Uint8Array) => new arrayClasses[arg.type](new Uint8Array(bytes).buffer);
@@ -125,7 +145,7 @@ function place(
     }
     return { contents, damage };
   }
-  return { arg, buffer, isWatched, inspect, dispose: () => whole.dispose() };
+  return { arg, buffer, isWatched, inspect, dispose: () => (isWatched ? buffer : whole).dispose() };
 }
 
 function firstChange(now?: Uint8Array, before?: Uint8Array): number | undefined {

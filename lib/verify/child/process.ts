@@ -35,8 +35,7 @@ function revive({ code, message, remedy, violations }: SentError): Error {
 
 interface Running {
   readonly child: ChildProcess;
-  /** Resolves to how it ended. */
-  readonly ended: Promise<string>;
+  onEnd?: (how: string) => void;
   /** The end of what it has printed during the current task. */
   output: string;
 }
@@ -69,10 +68,10 @@ export class TaskProcess implements AsyncDisposable {
       // A failure to send shows as the end of the process.
       running.child.send({ task, input } satisfies Request, () => {});
       running.child.once('message', resolve);
-      running.ended.then((how) => {
+      running.onEnd = (how) => {
         const message = `The process ${how}.\n${running.output}`.trimEnd();
         resolve(new ChildLost('device-lost', message));
-      });
+      };
       const giveUp = () => resolve(new ChildLost('timeout', `No answer in ${limit / 1000} s.`));
       timer = setTimeout(giveUp, limit);
     });
@@ -94,7 +93,7 @@ export class TaskProcess implements AsyncDisposable {
     let timer: NodeJS.Timeout | undefined;
     await new Promise((resolve) => {
       timer = setTimeout(resolve, longestWaitForExit);
-      running.ended.then(resolve);
+      running.onEnd = resolve;
     });
     clearTimeout(timer);
   }
@@ -111,13 +110,15 @@ export class TaskProcess implements AsyncDisposable {
       serialization: 'advanced',
       stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
     });
-    const ended = new Promise<string>((resolve) => {
-      child.on('error', (error) => resolve(`failed: ${error.message}`));
-      child.on('close', (status, signal) =>
-        resolve(signal ? `was ended by ${signal}` : `exited with ${status}`),
-      );
+    const running: Running = { child, output: '' };
+    const end = (how: string) => {
+      if (this.#running === running) this.#running = undefined;
+      running.onEnd?.(how);
+    };
+    child.on('error', (error) => end(`failed: ${error.message}`));
+    child.on('close', (status, signal) => {
+      end(signal ? `was ended by ${signal}` : `exited with ${status}`);
     });
-    const running: Running = { child, ended, output: '' };
     child.stderr?.setEncoding('utf8').on('data', (text: string) => {
       running.output = (running.output + text).slice(-keptOutputLength);
     });
