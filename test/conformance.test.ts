@@ -7,7 +7,13 @@ import { kernelpact, simulating } from './verify/support.js';
 const suiteTimeout = 400_000;
 
 async function conform(id, prefix = []) {
-  const { status, json, stderr } = await kernelpact(...prefix, 'selftest', '--device', id, '--json');
+  const { status, json, stderr } = await kernelpact(
+    ...prefix,
+    'selftest',
+    '--device',
+    id,
+    '--json',
+  );
   expect(status, stderr).toBe(0);
   expect(json.device.id).toBe(id);
   expect(json.tests.map(({ name }) => name)).toEqual(conformanceCases.map(({ name }) => name));

@@ -6,8 +6,8 @@ import { addDoctorCommand } from './doctor.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 import { addInspectCommand } from './inspect.js';
 import { addRunCommand } from './run.js';
-import { addServeCommand } from './serve.js';
 import { addSelftestCommand } from './selftest.js';
+import { addServeCommand } from './serve.js';
 import { addSimCommand } from './sim.js';
 import { addVerifyCommand } from './verify.js';
 

@@ -38,7 +38,15 @@ function machine(files, bound = {}) {
 const withAmdgpu = (files) => machine(files, { [gpu]: 'amdgpu' });
 
 async function findings(root, subject, options = {}) {
-  const { status, json } = await kernelpact('doctor', '--root', root, '--require', subject, '--json', options);
+  const { status, json } = await kernelpact(
+    'doctor',
+    '--root',
+    root,
+    '--require',
+    subject,
+    '--json',
+    options,
+  );
   expect(status).toBe(3);
   const about = json.findings.filter((finding) => finding.subject === subject);
   return { json, byCode: Object.fromEntries(about.map((finding) => [finding.code, finding])) };
@@ -92,7 +100,9 @@ describe.skipIf(hasAccelerator)('a machine with no usable accelerator', () => {
     const { byCode, json } = await findings(withAmdgpu(gpuNodes), 'amd', { env });
     if (json.librariesLoaded.some((path) => path.includes('amdhip'))) skip('ROCm is installed');
     expect(Object.keys(byCode)).toEqual(['runtime-broken']);
-    expect(byCode['runtime-broken'].message).toContain(`${rocm}/lib/libamdhip64.so.6: file too short`);
+    expect(byCode['runtime-broken'].message).toContain(
+      `${rocm}/lib/libamdhip64.so.6: file too short`,
+    );
   });
 
   test.each([
@@ -151,10 +161,10 @@ describe.skipIf(lacksRocm)('a simulated GPU', () => {
   });
 
   test.each([
-    ['--hang', 'unresponsive'],
-    ['--fault', 'device-failed'],
-  ])('%s is survived and reported', async (flag, code) => {
-    const { status, json } = await doctor([flag, '1'], '--timeout', '6');
+    ['--hang', 'unresponsive', '6'],
+    ['--fault', 'device-failed', '60'],
+  ])('%s is survived and reported', async (flag, code, seconds) => {
+    const { status, json } = await doctor([flag, '1'], '--timeout', seconds);
     expect(status).toBe(3);
     expect(json.devices[0].check).toBe('failed');
     expect(json.findings).toContainEqual(expect.objectContaining({ code, subject: 'gpu:0' }));

@@ -27,12 +27,13 @@ for (const [target, waveSize] of [
     });
     afterAll(() => verifier.dispose());
 
+    // The host launches each case twice, and waits longer for each.
+    const cases = target.sim ? undefined : 12;
     const verify = (kernel, isWrong) =>
-      verifier.verify(code, contractOf(kernel, isWrong), kernel.options);
-    const showing = kernels.filter(
-      (kernel) =>
-        (kernel.waveSize ?? waveSize) === waveSize && (target.sim || !kernel.hiddenOnHost),
-    );
+      verifier.verify(code, contractOf(kernel, isWrong), { cases, ...kernel.options });
+    const showing = kernels
+      .filter((kernel) => (kernel.waveSize ?? waveSize) === waveSize)
+      .filter((kernel) => target.sim || !kernel.hiddenOnHost);
 
     test.each(kernels)('passes the twin of: $mistake', async (kernel) => {
       const report = await verify(kernel, false);
@@ -44,10 +45,9 @@ for (const [target, waveSize] of [
       const report = await verify(kernel, true);
       const { rule, arg } = report.violations[0] ?? {};
       expect(report.ok).toBe(false);
-      // Guards see a stray write and not the read before it, and a null pointer is only a crash.
-      const allowed = rule === 'fault' ? [rule] : [kernel.finds.rule];
+      // Guards may see a stray write and miss the read before it, and so name another argument.
       if (target.sim) expect({ rule, arg }, formatReport(report)).toEqual(kernel.finds);
-      else expect(allowed, formatReport(report)).toContain(rule);
+      else expect(rule, formatReport(report)).toBe(kernel.ruleOnHost ?? kernel.finds.rule);
     });
   });
 }

@@ -48,7 +48,10 @@ describe("the user's program", () => {
 
   test('needs every input, and something to expect', async () => {
     const run = (...args) => kernelpact('selftest', ...program, ...args, { cwd });
-    expect(await run(...inputs)).toMatchObject({ status: 2, stderr: expect.stringContaining('--expect') });
+    expect(await run(...inputs)).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining('--expect'),
+    });
     const { status, stderr } = await run('--arg', 'n=3', '--expect', 'y=2,4,6');
     expect([status, stderr]).toEqual([2, expect.stringContaining('--arg x=')]);
   });

@@ -108,7 +108,7 @@ function place(
   const end = start + length * size;
   const whole = isWatched
     ? keptAllocation(device, arg, end, margin)
-    : device.alloc(arg.type, (end + margin) / size, { zero: !data });
+    : device.alloc(arg.type, (end + margin) / size, { zero: false });
   const buffer = whole.view(start / size, length);
 
   const typed = (bytes: Uint8Array) => new arrayClasses[arg.type](new Uint8Array(bytes).buffer);

@@ -176,7 +176,7 @@ const npuHeapBytes = 64 * 2 ** 20;
 
 export function checkLockedMemory({ npu: { cards, lockedMemory } }: SystemFacts): Finding[] {
   if (cards.length === 0 || lockedMemory === undefined || lockedMemory >= npuHeapBytes) return [];
-  const message = `This process may lock ${lockedMemory / 2 ** 20} MiB, and locking the NPU's heap takes ${npuHeapBytes / 2 ** 20} MiB.`;
+  const message = `This process may lock ${lockedMemory / 2 ** 20} MiB, and XRT's tools lock an NPU heap of ${npuHeapBytes / 2 ** 20} MiB.`;
   const fix =
     'Set "LimitMEMLOCK=infinity" for a systemd service, or "--ulimit memlock=-1" for a container.';
   return [{ code: 'locked-memory', subject: 'npu', severity: 'warning', message, fix }];

@@ -171,6 +171,7 @@ export const accessMistakes: FaultyKernel[] = [
       ...perElement,
     },
     finds: outside('bias'),
+    ruleOnHost: 'fault',
   },
   {
     mistake: 'too little dynamic shared memory',

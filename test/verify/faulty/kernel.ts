@@ -37,6 +37,8 @@ export interface FaultyKernel {
   options?: object;
   /** What the simulator must report first. */
   finds: { rule: string; arg?: string };
+  /** Where guards and poison tell it by another rule. */
+  ruleOnHost?: string;
   /** The only wave size on which it is a mistake. */
   waveSize?: number;
   /** Why guards and poison cannot be relied on to show it. */
