@@ -23,7 +23,7 @@ export function formatDevice(device: DeviceInfo): string {
   const { driverVersion, runtimeVersion } = device;
   const details = [
     listed([
-      `${device.computeUnits} compute units`,
+      `${device.computeUnits} ${kind === 'npu' ? 'columns' : 'compute units'}`,
       kind === 'gpu' && `waves of ${device.waveSize}`,
       `${gibibytes(freeMemory)} of ${gibibytes(totalMemory)} GiB free`,
       kind === 'gpu' && integrated && 'shared with the host',
@@ -32,7 +32,7 @@ export function formatDevice(device: DeviceInfo): string {
       device.pciAddress,
       device.uuid,
       driverVersion && `driver ${driverVersion}`,
-      runtimeVersion && `runtime ${runtimeVersion}`,
+      runtimeVersion && `${kind === 'npu' ? 'firmware' : 'runtime'} ${runtimeVersion}`,
     ]),
   ];
   const title = `${id}: ${listed([name, kind !== 'host' && target, simulated && 'SIMULATED'])}`;
@@ -47,7 +47,7 @@ export function formatFinding({ severity, subject, code, message, fix }: Finding
 
 function driverLines({ system }: Machine): string[] {
   if (!system) return [];
-  const { amd, npu } = system;
+  const { amd } = system;
   const card = ({ address, id, driver, firmware }: PciDevice) =>
     `${address}: ${listed([id, driver ?? 'no driver', firmware && `firmware ${firmware}`])}`;
   return [
@@ -56,8 +56,6 @@ function driverLines({ system }: Machine): string[] {
     ...amd.computeNodes.map(
       (node) => `${node.renderNode}: ${node.target}, firmware ${node.firmware}`,
     ),
-    ...(npu.driverVersion ? [`amdxdna: ${npu.driverVersion}`] : []),
-    ...npu.cards.map(card),
   ];
 }
 

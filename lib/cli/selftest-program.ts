@@ -12,6 +12,7 @@ import { readKernelCode, readVerifyValues } from './verify-file.js';
 export interface ProgramFlags {
   program?: string;
   insts?: string;
+  trust?: boolean;
   contract?: string;
   arg?: string[];
   expect?: string[];
@@ -26,7 +27,7 @@ export async function programTest(flags: ProgramFlags, timeout: number): Promise
   }
   const contract = await readContract(flags.contract);
   const model = modelOf(contract);
-  const code = await readKernelCode(program, { insts });
+  const code = await readKernelCode(program, flags);
   const values = await readVerifyValues(contract, arg);
   const { arrays } = await readLaunchValues(model, expect);
   const expected = [...arrays].map(([path, { data }]) => {

@@ -12,6 +12,7 @@ export function addSelftestCommand(program: Command): void {
     .option('--timeout <seconds>', 'the time limit of each test (default: 120)', duration)
     .option('--program <file>', 'also run this program, as an NPU needs')
     .option('--insts <file>', "the program's instruction stream")
+    .option('--trust', 'load an NPU program that cannot be proved')
     .option('--contract <file>', "the program's contract")
     .option('--arg <name=value>', "one of the program's inputs: a number, a list or @FILE", collect)
     .option('--expect <name=value>', 'what an output must hold: a list or @FILE', collect)

@@ -23,6 +23,7 @@ import { checkKeepsInputs } from './output-files.js';
 export interface VerifyFlags {
   contract: string;
   insts?: string;
+  trust?: boolean;
   device?: string;
   sim?: string;
   waveSize?: string;
@@ -80,7 +81,7 @@ async function reportOn(file: string, flags: VerifyFlags): Promise<VerifyReport>
 }
 
 const targetNamed = (name: string): VerifyTarget =>
-  name.startsWith('gfx') ? { sim: name } : { device: name };
+  /^(gfx|npu\d)/.test(name) ? { sim: name } : { device: name };
 
 export async function readVerifyValues(contract: Contract, texts: readonly string[] | undefined) {
   const { scalars, arrays } = await readLaunchValues(modelOf(contract), texts);
@@ -90,10 +91,17 @@ export async function readVerifyValues(contract: Contract, texts: readonly strin
 
 export async function readKernelCode(
   file: string,
-  { define, include = [] }: Pick<VerifyFlags, 'define' | 'include' | 'insts'>,
+  {
+    define,
+    include = [],
+    insts,
+    trust,
+  }: Pick<VerifyFlags, 'define' | 'include' | 'insts' | 'trust'>,
 ): Promise<KernelCode> {
+  // A PDI is no artifact without its instruction stream.
+  if (insts !== undefined) return { binary: file, insts, trust };
   const read = await readKernelFile(file);
-  if ('artifact' in read) return { binary: file };
+  if ('artifact' in read) return { binary: file, trust };
   const includeDirs = [...(read.options.includeDirs ?? []), ...include];
   return { ...read.options, source: read.source, defines: definesOf(define), includeDirs };
 }

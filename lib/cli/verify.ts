@@ -9,6 +9,8 @@ export function addVerifyCommand(program: Command): void {
     .description('test that a kernel keeps its contract, in a child process')
     .argument('<file>', 'HIP source or a binary')
     .requiredOption('--contract <file>', "the kernel's contract")
+    .option('--insts <file>', "an NPU program's instruction stream")
+    .option('--trust', 'load an NPU program that cannot be proved')
     .option('--device <selector>', 'such as gpu, gpu:1 or host (default: auto)')
     .addOption(sim.conflicts('device'))
     .addOption(new Option('--wave-size <lanes>', 'of the host').choices(['32', '64']))

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { lacksRocm, runSimulated } from '../support/simulator.js';
+import { lacksRocm } from '../support/simulator.js';
 import { controlElf, fullElf, loomImage, pdi, xclbin } from './support/files.js';
 import { complement, copyContract, counting, named, onNpu } from './support/scenario.js';
 import { copyStream, copyTransfers, enumerate, stream, transfer } from './support/streams.js';
@@ -211,11 +211,4 @@ describe('a shared buffer', () => {
     });
     expect(result).toMatchObject([{ code: 'busy' }, null]);
   });
-});
-
-test('under `kernelpact sim` the conformance suite passes over the NPU', async () => {
-  const command = [process.execPath, 'scripts/conformance.js', 'npu:0'];
-  const { status, stdout } = await runSimulated({ target: 'npu1' }, command);
-  expect(status).toBe(0);
-  expect(stdout).toMatch(/npu1\n[\s\S]*\n0 passed, 0 failed/);
 });

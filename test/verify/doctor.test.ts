@@ -9,7 +9,6 @@ import { folderWith, kernelpact, simulating } from './support.js';
 const hasAccelerator = (await listDevices()).length > 1;
 
 const gpu = 'sys/bus/pci/devices/0000:c1:00.0';
-const npu = 'sys/bus/pci/devices/0000:c2:00.1';
 const gpuCard = {
   [`${gpu}/vendor`]: '0x1002\n',
   [`${gpu}/device`]: '0x74a1\n',
@@ -24,8 +23,6 @@ const gpuDriver = {
     'gfx_target_version 90010\ndrm_render_minor 129\nfw_version 166\nsdma_fw_version 22\n',
 };
 const gpuNodes = { ...gpuDriver, 'dev/kfd': '', 'dev/dri/renderD129': '' };
-const npuCard = { [`${npu}/vendor`]: '0x1022\n', [`${npu}/device`]: '0x17f0\n' };
-const npuDriver = { ...npuCard, 'sys/module/amdxdna/refcnt': '0\n' };
 
 /** A stand-in for the root folder. `bound` maps a PCI device to its driver. */
 function machine(files, bound = {}) {
@@ -103,25 +100,6 @@ describe.skipIf(hasAccelerator)('a machine with no usable accelerator', () => {
     expect(byCode['runtime-broken'].message).toContain(
       `${rocm}/lib/libamdhip64.so.6: file too short`,
     );
-  });
-
-  test.each([
-    ['no-driver', () => machine(npuCard)],
-    ['no-iommu', () => machine(npuDriver)],
-    ['driver-failed', () => machine({ ...npuDriver, 'sys/class/iommu/ivhd0/uevent': '' })],
-    [
-      'node-missing',
-      () => machine({ ...npuDriver, [`${npu}/accel/accel0/dev`]: '261:0\n' }, { [npu]: 'amdxdna' }),
-    ],
-  ])('NPU: %s', async (code, root) => {
-    expect(Object.keys((await findings(root(), 'npu')).byCode)).toEqual([code]);
-  });
-
-  test("NPU: a service's small limit on locked memory", async () => {
-    const limits = 'Max locked memory         8388608              8388608              bytes\n';
-    const { byCode } = await findings(machine({ ...npuCard, 'proc/self/limits': limits }), 'npu');
-    expect(byCode['locked-memory'].message).toContain('8 MiB');
-    expect(byCode['locked-memory'].fix).toContain('LimitMEMLOCK');
   });
 });
 

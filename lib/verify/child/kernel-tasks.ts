@@ -11,7 +11,7 @@ import { type Device, openDevice } from '../../runtime/device.js';
 import type { DeviceInfo } from '../../runtime/device-info.js';
 import type { Kernel } from '../../runtime/kernel.js';
 import type { KernelCode } from '../kernel/options.js';
-import type { VerifyViolation } from '../kernel/report.js';
+import { seesEveryAccess, type VerifyViolation } from '../kernel/report.js';
 import { simulatedGpu } from '../simulator-controls.js';
 import { findDevice } from './device-tasks.js';
 import {
@@ -47,6 +47,14 @@ export interface LaunchOutcome {
   readonly outputs: Map<string, Uint8Array>;
 }
 
+/** An NPU program has no grid, and counts as one thread. */
+const noGeometry: GeometryLimits = {
+  maxThreads: 1,
+  maxBlock: [1, 1, 1],
+  maxGrid: [1, 1, 1],
+  maxDynamicShared: 0,
+};
+
 let opened: Device | undefined;
 let loaded: { device: Device; kernel: Kernel; model: ContractModel; symbol: string };
 
@@ -60,21 +68,25 @@ export async function loadKernel(request: LoadRequest): Promise<LoadedKernel> {
   const { info } = device;
 
   const artifact = await artifactOf(code, contract, info);
-  const checked = await checkKernel(artifact, model, info);
-  const kernel = await device.load(artifact, contract);
-  loaded = { device, kernel, model, symbol: checked.kernel.name };
-  return { device: info, limits: { ...kernelLimits(checked.kernel, info), maxGrid: info.maxGrid } };
+  const kernel = await device.load(artifact, contract, { trust: 'binary' in code && code.trust });
+  const described =
+    info.kind === 'npu' ? undefined : (await checkKernel(artifact, model, info)).kernel;
+  loaded = { device, kernel, model, symbol: described?.name ?? model.entry };
+  const limits = described
+    ? { ...kernelLimits(described, info), maxGrid: info.maxGrid }
+    : noGeometry;
+  return { device: info, limits };
 }
 
 /** An integrated GPU's budget follows the host's memory, which a simulated one does not use up. */
 async function open(selector: string, waveSize: 32 | 64 | undefined): Promise<Device> {
   const found = await findDevice(selector);
-  const budget = found.simulated ? Math.floor(found.totalMemory * 0.9) : undefined;
+  const budget = seesEveryAccess(found) ? Math.floor(found.totalMemory * 0.9) : undefined;
   return openDevice(selector, { waveSize, budget });
 }
 
 function artifactOf(code: KernelCode, contract: Contract, info: DeviceInfo) {
-  if ('binary' in code) return readArtifact(code.binary);
+  if ('binary' in code) return readArtifact(code.binary, { insts: code.insts });
   const { source, contracts = [], ...options } = code;
   return compile(source, {
     ...options,
@@ -89,7 +101,7 @@ export async function launchOnce(plan: LaunchPlan): Promise<LaunchOutcome> {
   const placed = await placeBuffers(device, model, plan.buffers);
   try {
     const watched = placed.filter(({ isWatched }) => isWatched);
-    using faults = device.info.simulated ? watch(device, symbol, watched) : undefined;
+    using faults = seesEveryAccess(device.info) ? watch(device, symbol, watched) : undefined;
     const values = new Map<string, unknown>(plan.scalars);
     for (const { arg, buffer } of placed) values.set(arg.path, buffer);
     kernel.launch(nestArgs(model, values));

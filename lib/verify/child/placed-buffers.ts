@@ -5,7 +5,7 @@ import type { BufferArg, ContractModel } from '../../contract/model.js';
 import type { DeviceBuffer } from '../../runtime/buffer.js';
 import type { Device } from '../../runtime/device.js';
 import { bytesOf } from '../kernel/arrays.js';
-import type { VerifyViolation } from '../kernel/report.js';
+import { seesEveryAccess, type VerifyViolation } from '../kernel/report.js';
 
 export interface BufferPlan {
   readonly path: string;
@@ -82,7 +82,7 @@ export async function placeBuffers(
       data = bytesOf(await table.read()).subarray(0, plan.length * sizeOf(arg.type));
     }
     // The simulator finds a buffer by its pointer among the arguments, and a param has none.
-    const isWatched = device.info.simulated && arg.offset >= 0;
+    const isWatched = seesEveryAccess(device.info) && arg.offset >= 0;
     const margin = isWatched ? watchedMargin(device, model.buffers.length) : guardBytes;
     const isShared = plans.some(({ sameAs }) => sameAs === plan.path);
     const mayChange = arg.access !== 'read' || isShared;

@@ -21,6 +21,10 @@ export interface KernelSource extends Omit<CompileOptions, 'signal'> {
 export interface KernelBinary {
   /** A path, or the file's bytes. */
   readonly binary: string | Uint8Array;
+  /** An NPU program's instruction stream. */
+  readonly insts?: string | Uint8Array;
+  /** Loads an NPU program that cannot be proved to stay inside its buffers. */
+  readonly trust?: boolean;
 }
 
 export type KernelCode = KernelSource | KernelBinary;
@@ -28,7 +32,7 @@ export type KernelCode = KernelSource | KernelBinary;
 /** Where a kernel runs. With neither `device` nor `sim`, the device is `auto`. */
 export interface VerifyTarget {
   readonly device?: DeviceSelector;
-  /** The target of a simulated GPU, such as `gfx1151`. */
+  /** The target of a simulated device, such as `gfx1151`. */
   readonly sim?: string;
   /** For the host. */
   readonly waveSize?: 32 | 64;

@@ -53,15 +53,20 @@ export interface VerifyReport {
   readonly notes: readonly string[];
 }
 
+/** Only the simulated GPU does. Any other device gets guards and poison. */
+export function seesEveryAccess({ simulated, kind }: DeviceInfo): boolean {
+  return simulated && kind === 'gpu';
+}
+
 const full = (how: string): RuleCoverage => ({ coverage: 'full', how });
 const partial = (how: string): RuleCoverage => ({ coverage: 'partial', how });
 
 export function coverageOf(
-  { simulated }: DeviceInfo,
+  device: DeviceInfo,
   comparedWith: readonly string[],
 ): Record<VerifyRule, RuleCoverage> {
   const exact = full('every access is checked, to the byte');
-  const memory = simulated
+  const memory = seesEveryAccess(device)
     ? { 'out-of-bounds': exact, 'wrote-readonly': exact, 'read-writeonly': exact, unwritten: exact }
     : {
         'out-of-bounds': partial('writes within 64 KiB of a buffer; reads that change a result'),

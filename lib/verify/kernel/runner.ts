@@ -34,7 +34,9 @@ export class Runner implements AsyncDisposable {
   }
 
   load(code: KernelCode, contract: Contract): Promise<LoadedKernel> {
-    const { device = this.#simulator ? 'amd' : 'auto', waveSize } = this.#target;
+    const { sim, waveSize } = this.#target;
+    const simulated = sim?.startsWith('npu') ? 'npu' : 'amd';
+    const device = this.#target.device ?? (sim ? simulated : 'auto');
     this.#request = { selector: device, waveSize, code, contract };
     return this.#load(this.#request);
   }

@@ -65,10 +65,10 @@ export class Trial {
     return this.#runner.launch({ scalars, buffers: plans }, this.#settings.timeout);
   }
 
-  async judge(isSimulated: boolean): Promise<LaunchOutcome> {
+  async judge(isWatched: boolean): Promise<LaunchOutcome> {
     const first = await this.launch();
     const { buffers, hasThreads } = this.#inputs;
-    const sawEverything = isSimulated && hasThreads && buffers.every(({ arg }) => arg.offset >= 0);
+    const sawEverything = isWatched && hasThreads && buffers.every(({ arg }) => arg.offset >= 0);
     if (first.violations.length > 0 || sawEverything) return first;
 
     const places = buffers.flatMap((buffer): Poisoned[] => [

@@ -41,6 +41,7 @@ export interface ExamineOptions {
 /** Probed apart, so that a hung GPU does not hide the others. */
 const groups: Readonly<Record<string, readonly NativePlatform[]>> = {
   gpu: ['amd', 'nvidia'],
+  npu: ['xdna'],
   host: ['host'],
 };
 
@@ -97,14 +98,14 @@ export async function examineMachine(
 
 function explain(system: SystemFacts, devices: DeviceInfo[], absences: Absence[]): Finding[] {
   const absent = (platform: string) => absences.find((absence) => absence.platform === platform);
-  const [amd, nvidia] = [absent('amd'), absent('nvidia')];
+  const [amd, nvidia, npu] = ['amd', 'nvidia', 'xdna'].map(absent);
   const hasNpu = devices.some(({ kind }) => kind === 'npu');
   return [
     ...(amd ? explainAmd(system, amd, process.env) : []),
     ...checkOverride(system, process.env),
     ...(nvidia ? explainNvidia(nvidia, process.env) : []),
-    ...(hasNpu ? [] : [explainNpu(system, absent('xdna')?.reason)]),
-    ...checkLockedMemory(system),
+    ...(npu ? [explainNpu(system, npu)] : []),
+    ...(hasNpu ? checkLockedMemory(system) : []),
   ];
 }
 

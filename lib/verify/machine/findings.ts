@@ -1,6 +1,6 @@
 // From the facts about a machine to what is wrong with it, and the fix.
 import type { Absence } from '../../runtime/discovery.js';
-import type { DeviceNode, PciDevice, SystemFacts } from './system.js';
+import type { DeviceNode, SystemFacts } from './system.js';
 
 export type FindingCode =
   | 'no-hardware'
@@ -48,7 +48,7 @@ export function variablesInForce(env: Environment): Environment {
   return Object.fromEntries(Object.entries(env).filter(([name]) => matters(name)));
 }
 
-function nodeProblem({ path, error, group }: DeviceNode, passedAs: string): Problem | undefined {
+function nodeProblem({ path, error, group }: DeviceNode): Problem | undefined {
   if (error === undefined) return undefined;
   if (error === 'EACCES') {
     const groups = process.getgroups?.().join(', ');
@@ -64,7 +64,7 @@ function nodeProblem({ path, error, group }: DeviceNode, passedAs: string): Prob
     return {
       code: 'node-missing',
       message: `The driver is loaded, but ${path} ${state}.`,
-      fix: `In a container, pass the device in: "${passedAs}".`,
+      fix: 'In a container, pass the GPU in: "--device /dev/kfd --device /dev/dri".',
     };
   }
   const message = `${path} does not open (${error}).`;
@@ -72,28 +72,24 @@ function nodeProblem({ path, error, group }: DeviceNode, passedAs: string): Prob
 }
 
 /** One node that opens is enough. Of the others, one that exists says the most. */
-function problemOfAll(nodes: readonly DeviceNode[], usual: string, passedAs: string) {
+function bestOf(nodes: readonly DeviceNode[]): DeviceNode {
   const best = nodes.find(({ error }) => !error) ?? nodes.find(({ error }) => error !== 'ENOENT');
-  return nodeProblem(best ?? nodes[0] ?? { path: usual, error: 'ENOENT' }, passedAs);
+  return best ?? nodes[0] ?? { path: '/dev/dri/renderD128', error: 'ENOENT' };
 }
 
-function driverProblem(
-  module: string,
-  { cards, driverVersion }: { cards: readonly PciDevice[]; driverVersion?: string },
-  install: string,
-): Problem | undefined {
-  if (cards.length === 0 || cards.some(({ driver }) => driver === module)) return undefined;
-  const listed = cards.map(({ address, driver }) =>
-    driver ? `${address} (held by ${driver})` : address,
-  );
+function driverProblem({ cards, driverVersion }: SystemFacts['amd']): Problem | undefined {
+  if (cards.length === 0 || cards.some(({ driver }) => driver === 'amdgpu')) return undefined;
+  const listed = cards
+    .map(({ address, driver }) => (driver ? `${address} (held by ${driver})` : address))
+    .join(', ');
   if (driverVersion === undefined) {
-    const message = `The ${module} driver is not loaded for ${listed.join(', ')}.`;
-    return { code: 'no-driver', message, fix: `Run "sudo modprobe ${module}". ${install}` };
+    const fix = 'Run "sudo modprobe amdgpu". If there is no such module, install amdgpu-dkms.';
+    return { code: 'no-driver', message: `The amdgpu driver is not loaded for ${listed}.`, fix };
   }
   return {
     code: 'driver-failed',
-    message: `The ${module} driver is loaded, but did not take ${listed.join(', ')}.`,
-    fix: `See "sudo dmesg | grep ${module}". The usual cause is a kernel or firmware that is too old.`,
+    message: `The amdgpu driver is loaded, but did not take ${listed}.`,
+    fix: 'See "sudo dmesg | grep amdgpu". The usual cause is an old kernel or old firmware.',
   };
 }
 
@@ -133,11 +129,7 @@ export function explainAmd({ amd }: SystemFacts, absence: Absence, env: Environm
       problem ? { ...problem, subject, severity: 'note' } : [],
     );
   }
-  const passedAs = '--device /dev/kfd --device /dev/dri';
-  const system =
-    driverProblem('amdgpu', amd, "If there is no such module, install AMD's amdgpu-dkms.") ??
-    nodeProblem(amd.kfd, passedAs) ??
-    problemOfAll(amd.renderNodes, '/dev/dri/renderD128', passedAs);
+  const system = driverProblem(amd) ?? nodeProblem(amd.kfd) ?? nodeProblem(bestOf(amd.renderNodes));
   const problems = system || runtime ? [system, runtime] : [emptyListProblem(absence, env)];
   return problems.flatMap((problem) => (problem ? { ...problem, subject, severity: 'error' } : []));
 }
@@ -148,34 +140,34 @@ export function explainNvidia(absence: Absence, env: Environment): Finding[] {
   return problem ? [{ ...problem, subject: 'nvidia', severity: 'note' }] : [];
 }
 
-/** Why there is no NPU. `reason` is the runtime's own. */
-export function explainNpu({ npu }: SystemFacts, reason: string | undefined): Finding {
+const npuCauses: readonly (readonly [RegExp, FindingCode])[] = [
+  [/driver is not loaded/, 'no-driver'],
+  [/IOMMU/, 'no-iommu'],
+  [/did not start it/, 'driver-failed'],
+  [/Join the group/, 'no-permission'],
+  [/pass it in/, 'node-missing'],
+];
+
+/** The NPU's backend talks to the driver itself, so its error has the cause and the remedy. */
+export function explainNpu({ npuNodes }: SystemFacts, { reason, error }: Absence): Finding {
   const subject = 'npu';
-  if (npu.cards.length === 0) {
+  if (!error) {
     const message = 'No Ryzen AI NPU is on the PCI bus.';
     return { code: 'no-hardware', subject, severity: 'note', message };
   }
-  const iommu: Problem = {
-    code: 'no-iommu',
-    message: 'The NPU needs the IOMMU, which is off.',
-    fix: 'Turn it on in the BIOS, and take "amd_iommu=off" off the kernel command line.',
-  };
-  const system =
-    driverProblem('amdxdna', npu, 'Linux has it from 6.14 on.') ??
-    problemOfAll(npu.nodes, '/dev/accel/accel0', '--device /dev/accel');
-  const problem: Problem = (system?.code === 'driver-failed' && !npu.hasIommu ? iommu : system) ?? {
-    code: 'no-device',
-    message: `The NPU is not usable: ${reason}.`,
-    fix: 'Update the kernel and the NPU firmware (linux-firmware) together.',
-  };
-  return { ...problem, subject, severity: 'error' };
+  const code = npuCauses.find(([pattern]) => pattern.test(reason))?.[1] ?? 'no-device';
+  const node = code === 'no-permission' && npuNodes.find(({ path }) => reason.includes(path));
+  const withGroup = node && nodeProblem({ ...node, error: 'EACCES' });
+  if (withGroup) return { ...withGroup, subject, severity: 'error' };
+  const [message = reason, fix] = reason.split('\n');
+  return { code, subject, severity: 'error', message, fix };
 }
 
 /** The size of the NPU's heap, which XRT locks in memory. */
 const npuHeapBytes = 64 * 2 ** 20;
 
-export function checkLockedMemory({ npu: { cards, lockedMemory } }: SystemFacts): Finding[] {
-  if (cards.length === 0 || lockedMemory === undefined || lockedMemory >= npuHeapBytes) return [];
+export function checkLockedMemory({ lockedMemory }: SystemFacts): Finding[] {
+  if (lockedMemory === undefined || lockedMemory >= npuHeapBytes) return [];
   const message = `This process may lock ${lockedMemory / 2 ** 20} MiB, and XRT's tools lock an NPU heap of ${npuHeapBytes / 2 ** 20} MiB.`;
   const fix =
     'Set "LimitMEMLOCK=infinity" for a systemd service, or "--ulimit memlock=-1" for a container.';

@@ -1,4 +1,4 @@
-// What the operating system says about AMD's hardware, with no vendor library involved.
+// What the operating system says about AMD's devices, with no vendor library involved.
 // Opening a node of a hung device can block, so this runs in a child process.
 import {
   closeSync,
@@ -44,14 +44,9 @@ export interface SystemFacts {
     readonly kfd: DeviceNode;
     readonly renderNodes: readonly DeviceNode[];
   };
-  readonly npu: {
-    readonly cards: readonly PciDevice[];
-    readonly driverVersion?: string;
-    readonly nodes: readonly DeviceNode[];
-    readonly hasIommu: boolean;
-    /** This process's limit in bytes; absent if there is none. */
-    readonly lockedMemory?: number;
-  };
+  readonly npuNodes: readonly DeviceNode[];
+  /** This process's limit in bytes; absent if there is none. */
+  readonly lockedMemory?: number;
 }
 
 function attempt<T>(work: () => T): T | undefined {
@@ -97,13 +92,13 @@ class Files {
 const pciFolder = '/sys/bus/pci/devices';
 const topologyFolder = '/sys/class/kfd/kfd/topology/nodes';
 
-function pciDevices(files: Files, matches: (id: string, kind: string) => boolean): PciDevice[] {
+function amdCards(files: Files): PciDevice[] {
   return files.list(pciFolder).flatMap((address) => {
     const field = (name: string) => files.text(join(pciFolder, address, name));
     const id = `${field('vendor')}:${field('device')}`.replaceAll('0x', '');
-    if (!matches(id, field('class') ?? '')) return [];
+    if (!isAmdGpu(id, field('class') ?? '')) return [];
     const driver = files.linkName(join(pciFolder, address, 'driver'));
-    return { address, id, driver, firmware: field('vbios_version') ?? field('fw_version') };
+    return { address, id, driver, firmware: field('vbios_version') };
   });
 }
 
@@ -130,7 +125,6 @@ function computeNodes(files: Files): ComputeNode[] {
 
 /** Display controllers, and the accelerator class that the Instinct cards have. */
 const isAmdGpu = (id: string, kind: string) => id.startsWith('1002:') && /^0x(03|12)/.test(kind);
-const isAmdNpu = (id: string) => /^1022:(1502|17f[0-3]|1b0[bc])$/.test(id);
 
 export function readSystem(root: string): SystemFacts {
   const files = new Files(root);
@@ -140,23 +134,16 @@ export function readSystem(root: string): SystemFacts {
     gpus.length > 0
       ? gpus.map(({ renderNode }) => renderNode)
       : files.list('/dev/dri').flatMap((name) => (/^renderD/.test(name) ? `/dev/dri/${name}` : []));
-  const npus = pciDevices(files, isAmdNpu);
-  const npuNodes = npus.flatMap(({ address }) => files.list(join(pciFolder, address, 'accel')));
   const locked = /^Max locked memory +(\d+)/m.exec(files.text('/proc/self/limits') ?? '')?.[1];
   return {
     amd: {
-      cards: pciDevices(files, isAmdGpu),
+      cards: amdCards(files),
       driverVersion: files.moduleVersion('amdgpu'),
       computeNodes: gpus,
       kfd: files.node('/dev/kfd'),
       renderNodes: renderNodes.map((path) => files.node(path)),
     },
-    npu: {
-      cards: npus,
-      driverVersion: files.moduleVersion('amdxdna'),
-      nodes: npuNodes.map((name) => files.node(`/dev/accel/${name}`)),
-      hasIommu: files.list('/sys/class/iommu').length > 0,
-      lockedMemory: locked === undefined ? undefined : Number(locked),
-    },
+    npuNodes: files.list('/dev/accel').map((name) => files.node(`/dev/accel/${name}`)),
+    lockedMemory: locked === undefined ? undefined : Number(locked),
   };
 }
