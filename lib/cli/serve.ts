@@ -7,6 +7,7 @@ interface ServeFlags {
   port: number;
   host: string;
   device?: string[];
+  type?: 'f16' | 'f32';
   revision?: string;
   offline?: boolean;
   apiKey?: string;
@@ -41,6 +42,7 @@ export function addServeCommand(program: Command): void {
     .option('--port <port>', '0 picks a free one', between(0, 65535), 8080)
     .option('--host <address>', 'where to listen', '127.0.0.1')
     .option('--device <selector>', 'such as gpu:1 or host; may be repeated (default: gpu)', collect)
+    .addOption(new Option('--type <type>', 'the default is f16 on a GPU').choices(['f16', 'f32']))
     .option('--revision <name>', "a branch, tag or commit of the hub's model")
     .option('--offline', "use only the hub's cache")
     .addOption(new Option('--api-key <key>', 'what clients must send').env('KERNELPACT_API_KEY'))
@@ -84,12 +86,12 @@ function untilTerminated(): Promise<AbortSignal> {
 async function serve(model: string, flags: ServeFlags): Promise<void> {
   checkFlags(flags);
   const { device: devices = ['gpu'], revision, offline, apiKey } = flags;
-  const { batchTexts, batchTokens, batchDelay } = flags;
+  const { type, batchTexts, batchTokens, batchDelay } = flags;
   const log = (line: string) => console.error(`kernelpact: ${line}`);
   const { startServer } = await import('../inference/server/server.js');
   const server = await startServer({
     ...flags,
-    worker: { model, revision, offline, devices, batchTexts, batchTokens, batchDelay },
+    worker: { model, revision, offline, devices, type, batchTexts, batchTokens, batchDelay },
     apiKey,
     maxInputs: flags.maxInputs ?? Math.min(usualMaxInputs, flags.maxQueue),
     log,

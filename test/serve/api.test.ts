@@ -120,6 +120,7 @@ const cutOff = { ...tinyBert, 'model.safetensors': tinyBert['model.safetensors']
 test.each([
   [2, /cut off/, [folderOf(cutOff), '--device', 'host']],
   [2, /Cannot listen/, [model, '--device', 'host', '--port', new URL(server.url).port]],
+  [2, /f16/, [model, '--device', 'host', '--type', 'f16']],
   [2, /API key/, [model, '--api-key', '']],
   [3, /No device matches "gpu:99"/, [model, '--device', 'gpu:99']],
 ])('it does not start, and exits %i, for %s', async (status, message, args) => {

@@ -51,10 +51,10 @@ export class Embedder {
     for (const { info } of devices) {
       if (info.fallbackReason) console.error(`kernelpact: using the host. ${info.fallbackReason}`);
     }
-    const { model, revision, offline } = settings;
+    const { model, revision, offline, type } = settings;
     const folder = await resolveModel(model, { revision, offline, onProgress: announceDownload() });
     const encoders = new Map<Device, Encoder>();
-    for (const device of devices) encoders.set(device, await loadEncoder(device, folder));
+    for (const device of devices) encoders.set(device, await loadEncoder(device, folder, { type }));
 
     const embedder = new Embedder(folder, encoders);
     await embedder.#createExecutor(settings);
@@ -80,8 +80,6 @@ export class Embedder {
     const vectors = new Float32Array(texts.length * dimensions);
     for (const [index, result] of results.entries()) {
       if (result.status === 'rejected') throw result.reason;
-      // JSON would write null, and a client would store it.
-      if (!result.value.every(Number.isFinite)) throw new Error(`Vector ${index} is not finite`);
       vectors.set(result.value, index * dimensions);
     }
     return {

@@ -1,12 +1,14 @@
 // The messages between the server and the child process that does its device work.
 import { type ErrorCode, KernelpactError } from '../../errors.js';
 import type { BatchReport } from '../../executor/report.js';
+import type { OperatorType } from '../operators/contracts.js';
 
 export interface WorkerSettings {
   readonly model: string;
   readonly revision: string | undefined;
   readonly offline: boolean | undefined;
   readonly devices: readonly string[];
+  readonly type: OperatorType | undefined;
   readonly batchTexts: number;
   /** The default depends on the kind of device. */
   readonly batchTokens: number | undefined;
