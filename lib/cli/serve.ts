@@ -83,6 +83,12 @@ function untilTerminated(): Promise<AbortSignal> {
   });
 }
 
+/** A model or a type that cannot be served is a wrong argument, not a check that failed. */
+function rethrowAsUsage(cause: unknown): never {
+  if (!(cause instanceof KernelpactError) || cause.code !== 'unsupported') throw cause;
+  throw new KernelpactError('invalid-argument', cause.message, { cause });
+}
+
 async function serve(model: string, flags: ServeFlags): Promise<void> {
   checkFlags(flags);
   const { device: devices = ['gpu'], revision, offline, apiKey } = flags;
@@ -95,7 +101,7 @@ async function serve(model: string, flags: ServeFlags): Promise<void> {
     apiKey,
     maxInputs: flags.maxInputs ?? Math.min(usualMaxInputs, flags.maxQueue),
     log,
-  });
+  }).catch(rethrowAsUsage);
   const terminated = untilTerminated();
 
   const { address, family, port } = server.address;
