@@ -7,7 +7,6 @@ import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/opti
 import { readContract } from '../contract/file.js';
 import { decodeText, readSmallFile } from '../files.js';
 import { definesOf } from './flags.js';
-import { definesOf } from './flags.js';
 import { checkKeepsInputs, replaceFile } from './output-files.js';
 
 export interface CompileFlags {
