@@ -12,6 +12,8 @@ async function conform(id, prefix = []) {
     'selftest',
     '--device',
     id,
+    '--timeout',
+    '300',
     '--json',
   );
   expect(status, stderr).toBe(0);
