@@ -67,6 +67,8 @@ export const accessMistakes: FaultyKernel[] = [
       ...perCell,
     },
     finds: outside('y'),
+    // It overruns a wide matrix and leaves a tall one unfinished. The host's cases meet that first.
+    ruleOnHost: 'unwritten',
   },
   {
     mistake: 'checks one dimension of two',
