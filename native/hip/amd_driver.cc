@@ -102,9 +102,12 @@ class AmdDriver : public Driver {
   }
 
  private:
-#define KERNELPACT_MEMBER(name, Result, parameters) Result(*name) parameters = nullptr;
-  KERNELPACT_AMD_FUNCTIONS(KERNELPACT_MEMBER)  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define KERNELPACT_MEMBER(name, Result, parameters) \
+  std::add_pointer_t<Result parameters> name = nullptr;
+  KERNELPACT_AMD_FUNCTIONS(KERNELPACT_MEMBER)
 #undef KERNELPACT_MEMBER
+  // NOLINTEND(bugprone-macro-parentheses)
 
   const bool isSimulated_;
 };

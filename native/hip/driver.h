@@ -39,9 +39,12 @@ class Driver {
  public:
   virtual ~Driver() = default;
 
-#define KERNELPACT_MEMBER(name, amdName, nvidiaName, parameters) Status(*name) parameters = nullptr;
-  KERNELPACT_SHARED_FUNCTIONS(KERNELPACT_MEMBER)  // NOLINT(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types
+#define KERNELPACT_MEMBER(name, amdName, nvidiaName, parameters) \
+  std::add_pointer_t<Status parameters> name = nullptr;
+  KERNELPACT_SHARED_FUNCTIONS(KERNELPACT_MEMBER)
 #undef KERNELPACT_MEMBER
+  // NOLINTEND(bugprone-macro-parentheses)
 
   Attributes attributes{};
   uintptr_t launchEnd = 0;
