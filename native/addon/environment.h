@@ -34,7 +34,7 @@ class Environment {
   Napi::FunctionReference listeners[2];
   const TaskQueue discovery{"kp-discovery"};
   Handles handles;
-  // Reused, so that a launch allocates nothing.
+  // Reused, so that a launch allocates nothing. Emptied whenever a handle is released.
   Launch scratchLaunch;
   // Declared last, so that its thread stops first.
   Scheduler scheduler;

@@ -35,9 +35,14 @@ class Handles {
   }
 
   const Entry& entry(Id id) const {
-    const auto found = entries_.find(id);
-    if (found == entries_.end()) throw Failure("invalid-argument", "Unknown or released handle");
-    return found->second;
+    auto& [recentId, recentEntry] = recent_[id % recent_.size()];
+    if (recentId != id || recentEntry == nullptr) {
+      const auto found = entries_.find(id);
+      if (found == entries_.end()) throw Failure("invalid-argument", "Unknown or released handle");
+      recentId = id;
+      recentEntry = &found->second;
+    }
+    return *recentEntry;
   }
 
   template <typename T>
@@ -56,12 +61,15 @@ class Handles {
 
   Entry remove(Id id) {
     Entry removed = entry(id);
+    recent_[id % recent_.size()] = {};
     entries_.erase(id);
     return removed;
   }
 
  private:
   std::unordered_map<Id, Entry> entries_;
+  // A launch looks up several handles, and the map divides for each.
+  mutable std::array<std::pair<Id, const Entry*>, 256> recent_{};
   Id newest_ = kNone;
 };
 

@@ -25,6 +25,7 @@ Napi::Value keepAlive(const Napi::CallbackInfo& info) {
 
 // Returns the context, which is null for a gate.
 std::shared_ptr<Context> drop(const Arguments& args) {
+  args.state.scratchLaunch = {};
   Handles::Entry entry = args.state.handles.remove(args.count32(0));
   if (const auto* stream = std::get_if<std::shared_ptr<Stream>>(&entry.object)) {
     const auto lock = args.state.scheduler.lock();

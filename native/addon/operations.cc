@@ -26,12 +26,24 @@ void checkGeometry(const Geometry& geometry, const Function& function) {
   if (geometry.sharedBytes > function.maxDynamicShared) refuse("less shared memory");
 }
 
-Region regionIn(const Handles& handles, const BufferSlot& slot, const Device* device) {
+// Assigning a shared pointer costs two atomic operations, so an unchanged one is left alone.
+template <typename T>
+void share(std::shared_ptr<T>& held, const std::shared_ptr<T>& object) {
+  if (held != object) held = object;
+}
+
+void readBuffer(const Handles& handles, const BufferSlot& slot, const Device* device,
+                Region& region) {
   const auto id = static_cast<Handles::Id>(countOf(slot.handle));
-  if (id == Handles::kNone) return {};
-  Region region = regionOf(handles.get<Memory>(id), countOf(slot.offset), 0);
-  requireOwner(*region.memory, device);
-  return region;
+  if (id == Handles::kNone) {
+    region = {};
+    return;
+  }
+  const std::shared_ptr<Memory>& memory = handles.get<Memory>(id);
+  requireOwner(*memory, device);
+  region.offset = countOf(slot.offset);
+  if (region.offset > memory->bytes) refuse("an offset within memory");
+  share(region.memory, memory);
 }
 
 }  // namespace
@@ -41,7 +53,7 @@ void requireOwner(const Resource& resource, const Device* device) {
 }
 
 void readLaunch(const Arguments& args, size_t first, const Device* device, Launch& launch) {
-  launch.function = args.object<Function>(first);
+  share(launch.function, args.object<Function>(first));
   const Function& function = *launch.function;
   requireOwner(function, device);
 
@@ -53,15 +65,14 @@ void readLaunch(const Arguments& args, size_t first, const Device* device, Launc
   const std::span<const std::byte> packed = frame.last(function.argBytes);
   launch.args.assign(packed.begin(), packed.end());
 
-  launch.buffers.clear();
-  const std::byte* nextSlot = frame.data() + kGeometryBytes;
-  for (const int32_t pointerOffset : function.pointerOffsets) {
+  launch.buffers.resize(function.pointerOffsets.size());
+  for (size_t index = 0; index < launch.buffers.size(); ++index) {
     BufferSlot slot{};
-    std::memcpy(&slot, nextSlot, sizeof slot);
-    nextSlot += sizeof slot;
-    launch.buffers.push_back(regionIn(args.state.handles, slot, device));
+    std::memcpy(&slot, frame.data() + kGeometryBytes + index * sizeof slot, sizeof slot);
+    readBuffer(args.state.handles, slot, device, launch.buffers[index]);
+    const int32_t pointerOffset = function.pointerOffsets[index];
     if (pointerOffset == Function::kNotPassed) continue;
-    const uint64_t address = launch.buffers.back().address();
+    const uint64_t address = launch.buffers[index].address();
     std::memcpy(&launch.args[pointerOffset], &address, sizeof address);
   }
 }

@@ -40,14 +40,9 @@ Napi::Value createStreamInBackground(const Napi::CallbackInfo& info) {
 Napi::Value launch(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   Stream& stream = *args.object<Stream>(0);
-  // The scratch launch must not keep anything alive, even if this call throws.
-  const auto forget = [](Launch* used) {
-    used->function.reset();
-    used->buffers.clear();
-  };
-  const std::unique_ptr<Launch, decltype(forget)> scratch(&args.state.scratchLaunch, forget);
-  readLaunch(args, 1, stream.owner, *scratch);
-  return submit(args, stream, std::as_const(*scratch));
+  Launch& scratch = args.state.scratchLaunch;
+  readLaunch(args, 1, stream.owner, scratch);
+  return submit(args, stream, std::as_const(scratch));
 }
 
 Napi::Value copy(const Napi::CallbackInfo& info) {
