@@ -1,5 +1,5 @@
 import { KernelpactError } from '../errors.js';
-import type { Allotment, Block, BlockSource, Placement } from './blocks.js';
+import type { Allotment, Block, BlockSource, Payer, Placement, Refund } from './blocks.js';
 import { formatBytes, type Ledger, type MemoryStats, outOfMemory } from './ledger.js';
 import { Pool } from './pool.js';
 
@@ -20,7 +20,7 @@ const reuseSlack = 1.125;
  * The workings of a budget: a ledger, a pool of blocks charged to it, and the means to make room.
  * Bytes return to the ledger only when their block is really free.
  */
-export class Account {
+export class Account implements Payer {
   readonly ledger: Ledger;
   readonly source: BlockSource;
   readonly children = new Set<Account>();
@@ -92,6 +92,11 @@ export class Account {
     return { block, offset: 0, release: () => this.#recycle(block) };
   }
 
+  charge(label: string, bytes: number): Refund {
+    if (!this.tryTake(label, bytes)) throw this.refusal(`one of the ${label}`, bytes);
+    return (freed) => this.expectBack(bytes, freed, () => this.ledger.give(label, bytes));
+  }
+
   /** Asks the driver, and once more after emptying every pool if it has no memory. */
   allocateUncharged(bytes: number, placement: Placement): Block {
     for (let isRetry = false; ; isRetry = true) {
@@ -126,6 +131,8 @@ export class Account {
       this.#returningBytes -= bytes;
       this.#returning.delete(returned);
       onFreed();
+      // They may have gone to a reservation, and not to those who counted on them.
+      this.reconsider();
     });
     this.#returning.add(returned);
   }
@@ -188,13 +195,13 @@ export class Account {
     return reserved + bytes - budget;
   }
 
-  /** For a caller that will not wait: evicts only if that is enough. */
+  /** For a caller that will not wait: evicts only if that frees enough at once. */
   #makeRoom(bytes: number): void {
     if (this.#lacking(bytes) <= 0) return;
     this.#emptyPools();
     const lacking = this.#lacking(bytes);
     const idleBytes = this.#idle().reduce((sum, resident) => sum + resident.bytes, 0);
-    if (idleBytes >= lacking) this.#evict(lacking);
+    if (idleBytes >= lacking && this.source.isIdle()) this.#evict(lacking);
   }
 
   #relieve(): void {

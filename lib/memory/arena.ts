@@ -20,6 +20,7 @@ export class Arena {
   }
 
   take(bytes: number): number | undefined {
+    if (bytes === 0) return 0;
     const size = padded(bytes);
     const index = this.#gaps.findIndex((gap) => gap.end - gap.start >= size);
     const gap = this.#gaps[index];
@@ -30,6 +31,7 @@ export class Arena {
   }
 
   give(start: number, bytes: number): void {
+    if (bytes === 0) return;
     const freed = { start, end: start + padded(bytes) };
     let index = this.#gaps.findLastIndex((gap) => gap.end <= start) + 1;
     let merged = 0;

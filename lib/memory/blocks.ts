@@ -15,8 +15,8 @@ export interface BlockSource {
   allocate(bytes: number, placement: Placement): Block;
   /** For a large block: off the JavaScript thread, and with every page really taken. */
   commit(bytes: number, placement: Placement): Promise<Block>;
-  /** Whether the block could be freed without waiting for any work. */
-  isIdle(block: Block): boolean;
+  /** Whether the block, or one not in use, could be freed without waiting for any work. */
+  isIdle(block?: Block): boolean;
   /** Frees the block after its last use. Returns nothing if that has happened already. */
   free(block: Block): Promise<void> | undefined;
 }
@@ -27,4 +27,14 @@ export interface Allotment {
   readonly offset: number;
   /** To be called once. */
   release(): void;
+}
+
+/** Ends a charge once the promise says that its memory is free. */
+export type Refund = (freed: Promise<void>) => void;
+
+/** A budget or a reservation. Both calls throw if there is no room. */
+export interface Payer {
+  allocate(bytes: number, placement: Placement): Allotment;
+  /** For memory that the driver takes itself, such as a kernel's code. */
+  charge(label: string, bytes: number): Refund;
 }

@@ -67,14 +67,13 @@ export class MemoryBudget implements Disposable {
   ): Promise<Reservation> {
     checkOptions(options, [...reservationOptionNames, ...waitOptionNames]);
     const { label, backing } = readOptions(options);
+    const began = performance.now();
     await this.take(label, checkCount('bytes', bytes), options);
-    const account = this.#account;
-    const reserved = new ReservedBytes(account, label, bytes);
-    try {
-      if (backing) reserved.back(await account.source.commit(Arena.blockBytes(bytes), backing));
-    } catch (error) {
-      reserved.close();
-      throw account.explain(error, bytes);
+    const reserved = new ReservedBytes(this.#account, label, bytes);
+    if (backing) {
+      const { signal, timeout } = options;
+      const left = timeout && Math.max(0, timeout - (performance.now() - began));
+      await this.#back(reserved, backing, { signal, timeout: left });
     }
     return new Reservation(reserved);
   }
@@ -170,6 +169,24 @@ export class MemoryBudget implements Disposable {
 
   #checkOpen(): void {
     if (this.#closedBy) throw this.#closedBy;
+  }
+
+  async #back(reserved: ReservedBytes, placement: Placement, options: WaitOptions): Promise<void> {
+    const { account, label, size } = reserved;
+    const backed = account.source
+      .commit(Arena.blockBytes(size), placement)
+      .then((block) => reserved.back(block));
+    try {
+      await waitFor<void>(`the memory of "${label}"`, options, (resolve, reject) => {
+        backed.then(resolve, reject);
+        return () => {};
+      });
+    } catch (error) {
+      const close = () => reserved.close();
+      // A block that is still on its way stays on the books until it has come and gone.
+      void backed.then(close, close);
+      throw account.explain(error, size);
+    }
   }
 
   #queue(what: string, label: string, bytes: number, options: WaitOptions): Promise<void> {

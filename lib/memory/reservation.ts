@@ -2,7 +2,7 @@ import { checkCount, disposedError, invalidArgument } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import type { Account } from './account.js';
 import { Arena } from './arena.js';
-import type { Allotment, Block, Placement } from './blocks.js';
+import type { Allotment, Block, Payer, Placement, Refund } from './blocks.js';
 import { Pool } from './pool.js';
 
 interface Backing {
@@ -14,7 +14,7 @@ interface Backing {
 const forgotten = new FinalizationRegistry<ReservedBytes>((reserved) => reserved.close());
 
 /** A reservation's state, which its buffers share and which can outlive it. */
-export class ReservedBytes {
+export class ReservedBytes implements Payer {
   /** What may be in use at once. */
   size: number;
   used = 0;
@@ -42,12 +42,7 @@ export class ReservedBytes {
   }
 
   allocate(bytes: number, placement: Placement): Allotment {
-    if (this.isClosed) throw disposedError('reservation');
-    const free = this.size - this.used;
-    if (bytes > free) {
-      const message = `No room for ${bytes} bytes in "${this.label}": ${free} of its ${this.size} bytes are free`;
-      throw new KernelpactError('out-of-memory', message, { remedy: 'Reserve more.' });
-    }
+    this.#checkRoom(bytes);
     const { block, offset, release } = this.backing
       ? this.#carve(this.backing, bytes, placement)
       : this.#takeBlock(bytes, placement);
@@ -60,6 +55,17 @@ export class ReservedBytes {
         release();
         if (this.isClosed) this.#windDown();
       },
+    };
+  }
+
+  charge(_label: string, bytes: number): Refund {
+    this.#checkRoom(bytes);
+    this.used += bytes;
+    this.#allocated += bytes;
+    return (freed) => {
+      this.used -= bytes;
+      this.account.expectBack(bytes, freed, () => this.#forget(bytes));
+      if (this.isClosed) this.#windDown();
     };
   }
 
@@ -89,6 +95,15 @@ export class ReservedBytes {
     this.#windDown();
   }
 
+  #checkRoom(bytes: number): void {
+    if (this.isClosed) throw disposedError('reservation');
+    const free = this.size - this.used;
+    if (bytes > free) {
+      const message = `No room for ${bytes} bytes in "${this.label}": ${free} of its ${this.size} bytes are free`;
+      throw new KernelpactError('out-of-memory', message, { remedy: 'Reserve more.' });
+    }
+  }
+
   #carve({ block, arena }: Backing, bytes: number, placement: Placement): Allotment {
     if (placement !== block.placement) {
       throw invalidArgument(
@@ -99,7 +114,7 @@ export class ReservedBytes {
     }
     const offset = arena.take(bytes);
     // The free bytes are there, but not in one piece.
-    if (offset === undefined) return this.account.allocate(bytes, placement);
+    if (offset === undefined) return this.#takeBlock(bytes, placement);
     return { block, offset, release: () => arena.give(offset, bytes) };
   }
 
@@ -108,11 +123,12 @@ export class ReservedBytes {
     return { block, offset: 0, release: () => this.#pool.put(block) };
   }
 
-  // Disposed blocks that the device still uses do not count against the holder, or allocating
-  // within a reservation could fail. They are bounded by its size again.
+  // Disposed blocks that the device still uses, and gaps too small to use, do not count against
+  // the holder, or allocating within a reservation could fail. They are bounded by its size again.
   #newBlock(bytes: number, placement: Placement): Block {
     if (this.#allocated + bytes > this.size) this.#emptyPool();
-    if (this.#allocated + bytes > 2 * this.size) {
+    const padding = this.backing ? this.backing.block.bytes - this.size : 0;
+    if (this.#allocated - padding + bytes > 2 * this.size) {
       const message = `The device is still using too many disposed buffers of "${this.label}"`;
       throw new KernelpactError('busy', message, { remedy: 'Await memory.trim() first.' });
     }
@@ -136,10 +152,12 @@ export class ReservedBytes {
   }
 
   #free(block: Block): void {
-    this.account.retire(block, () => {
-      this.#allocated -= block.bytes;
-      this.#settle();
-    });
+    this.account.retire(block, () => this.#forget(block.bytes));
+  }
+
+  #forget(bytes: number): void {
+    this.#allocated -= bytes;
+    this.#settle();
   }
 
   #settle(): void {

@@ -7,7 +7,7 @@ import {
 } from '../contract/element-types.js';
 import { KernelpactError } from '../errors.js';
 import type { Account } from '../memory/account.js';
-import { type Placement, placements } from '../memory/blocks.js';
+import { type Payer, type Placement, placements } from '../memory/blocks.js';
 import { MemoryBudget } from '../memory/budget.js';
 import { Reservation } from '../memory/reservation.js';
 import type { DeviceBlock } from './device-block.js';
@@ -18,29 +18,30 @@ import { Shared } from './shared.js';
 export interface BudgetOptions {
   /** A nested budget to charge, in place of the device's own. */
   budget?: MemoryBudget;
-}
-
-export interface PlacementOptions extends BudgetOptions {
-  placement?: Placement;
   /** Takes the bytes from a reservation, in place of a budget. */
   reservation?: Reservation;
 }
 
-export const placementOptionNames = ['placement', 'reservation', 'budget'] as const;
+export interface PlacementOptions extends BudgetOptions {
+  placement?: Placement;
+}
+
+export const budgetOptionNames = ['reservation', 'budget'] as const;
+export const placementOptionNames = ['placement', ...budgetOptionNames] as const;
 
 function checkOwner(session: Session, name: string, account: Account, given: unknown): void {
   if (account.source === session.account.source) return;
   throw invalidArgument(name, `one of ${session.description}`, given);
 }
 
-export function accountIn(session: Session, { budget }: BudgetOptions): Account {
+function accountIn(session: Session, { budget }: BudgetOptions): Account {
   if (budget === undefined) return session.account;
   const account = MemoryBudget.accountOf(budget);
   checkOwner(session, 'budget', account, budget);
   return account;
 }
 
-function payerIn(session: Session, options: PlacementOptions): Pick<Account, 'allocate'> {
+export function payerIn(session: Session, options: BudgetOptions): Payer {
   const { reservation } = options;
   if (reservation === undefined) return accountIn(session, options);
   if (options.budget !== undefined) {

@@ -2,7 +2,6 @@ import { type Handle, native } from '../binding/runtime.js';
 import type { BlockSource, Placement } from '../memory/blocks.js';
 import type { DeviceBlock } from './device-block.js';
 import { endLoans, isLent } from './npu-loans.js';
-import { fillOperations, submitOperation } from './operations.js';
 import { allReached } from './order/timeline.js';
 import { Usage } from './order/usage.js';
 import type { Session } from './session.js';
@@ -26,20 +25,14 @@ export class Allocator implements BlockSource {
     const handle = await native.allocateInBackground(session.handle, Math.max(bytes, 1), placement);
     const block = this.#block(handle, bytes, placement);
     session.check();
-    if (session.info.kind !== 'gpu') {
-      // The system only promises pages until they are touched.
-      for (const fill of fillOperations({ block, byteOffset: 0, bytes }, 'u8', 0)) {
-        submitOperation(session.lane, fill);
-      }
-      await allReached(block.usage.unfinished());
-    }
     return block;
   }
 
-  isIdle(block: DeviceBlock): boolean {
-    if (this.#session.isClosing || isLent(block)) return false;
-    for (const lane of this.#session.lanes) lane.queue.refresh();
-    return block.usage.unfinished().length === 0 && native.isIdle(this.#session.handle);
+  isIdle(block?: DeviceBlock): boolean {
+    const session = this.#session;
+    if (session.isClosing || (block && isLent(block))) return false;
+    for (const lane of session.lanes) lane.queue.catchUp();
+    return !block?.usage.unfinished().length && native.isIdle(session.handle);
   }
 
   free(block: DeviceBlock): Promise<void> | undefined {

@@ -6,7 +6,7 @@ import { KernelpactError } from '../errors.js';
 import { checkWait, type WaitOptions } from '../waiting.js';
 import { checkArray } from './arrays.js';
 import { useOf } from './device-block.js';
-import { copyThroughHost } from './host-copy.js';
+import { type CopyHooks, copyThroughHost } from './host-copy.js';
 import { type HostWork, hostCopy, hostFill, isHostCopy, isHostMemory } from './host-work.js';
 import { copyOperation, fillOperations, submitOperation } from './operations.js';
 import type { Lane } from './order/lane.js';
@@ -108,13 +108,22 @@ export function transfer(
   checkUses([useOf(region, direction === 'read' ? 'read' : 'overwrite')]);
 
   const outcome: Outcome = {};
-  const onFailed = (error: Error): void => {
-    outcome.error ??= error;
+  let isAbandoned = false;
+  const hooks: CopyHooks = {
+    onFailed(error) {
+      outcome.error ??= error;
+    },
+    // Once the promise has settled, the array is the caller's again.
+    beforePiece() {
+      if (isAbandoned) throw new KernelpactError('aborted', `The wait for ${what} was called off`);
+    },
   };
   const end = region.on(lane);
   const points =
     direction === 'read'
-      ? copyThroughHost(end, array, region.bytes, onFailed)
-      : copyThroughHost(array, end, region.bytes, onFailed);
-  return lane.settle(what, points, outcome, options);
+      ? copyThroughHost(end, array, region.bytes, hooks)
+      : copyThroughHost(array, end, region.bytes, hooks);
+  return lane.settle(what, points, outcome, options, (wasCalledOff) => {
+    isAbandoned = wasCalledOff;
+  });
 }

@@ -13,10 +13,11 @@ import { KernelpactError } from '../errors.js';
 import type { MemoryBudget } from '../memory/budget.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
 import {
-  accountIn,
   allocateRegion,
   type BudgetOptions,
+  budgetOptionNames,
   type PlacementOptions,
+  payerIn,
   placementOptionNames,
 } from './allocate.js';
 import { checkArray, plainTypeOf } from './arrays.js';
@@ -147,7 +148,7 @@ export class Device implements AsyncDisposable {
         remedy: 'Build a program with mlir-aie, IREE, Triton or Loom, and pass it to device.load.',
       });
     }
-    const { budget, ...compileOptions } = options;
+    const { budget, reservation, ...compileOptions } = options;
     const { compile } = await import('../compiler/compile.js');
     const artifact = await compile(source, {
       ...compileOptions,
@@ -158,7 +159,7 @@ export class Device implements AsyncDisposable {
           ? (this.info.waveSize as 32 | 64)
           : undefined,
     });
-    return this.load(artifact, contract, { budget });
+    return this.load(artifact, contract, { budget, reservation });
   }
 
   /** Checks a binary against the contract and this device, and loads it. */
@@ -168,9 +169,9 @@ export class Device implements AsyncDisposable {
     options: LoadOptions = {},
   ): Promise<Kernel<C>> {
     this.#session.check();
-    const { trust = false } = checkOptions(options, ['budget', 'trust']);
+    const { trust = false } = checkOptions(options, [...budgetOptionNames, 'trust']);
     checkChoice('trust', trust, [true, false]);
-    return loadKernel(this.#session, accountIn(this.#session, options), artifact, contract, trust);
+    return loadKernel(this.#session, payerIn(this.#session, options), artifact, contract, trust);
   }
 
   createStream(): Stream {

@@ -1,6 +1,6 @@
 // Copies that pass through the CPU: to and from arrays, and between devices. Every piece is
 // queued at once, so that later work is ordered after the whole copy.
-import { native } from '../binding/runtime.js';
+import { type Handle, native } from '../binding/runtime.js';
 import type { TypedArray } from '../contract/element-types.js';
 import { partOf, type Span, useOf } from './device-block.js';
 import { copyOperation, submitOperation } from './operations.js';
@@ -15,20 +15,29 @@ export interface DeviceEnd {
   readonly staging: Staging | undefined;
 }
 
+/** Writes the bytes from `offset` on to memory that the CPU can reach. */
+export type Producer = (to: Handle, at: number, offset: number, bytes: number) => void;
+
 type End = DeviceEnd | TypedArray;
+
+export interface CopyHooks {
+  readonly onFailed: (error: Error) => void;
+  /** Runs before the CPU touches each piece, and can fail it by throwing. */
+  readonly beforePiece?: () => void;
+}
 
 /** Small enough that even fresh pages are copied within a slice of the event loop. */
 export const directPieceBytes = 4 * 2 ** 20;
 
-const isDevice = (end: End): end is DeviceEnd => !ArrayBuffer.isView(end);
+const isDevice = (end: End | Producer): end is DeviceEnd => 'span' in end;
 
-function stagingOf(end: End): Staging | undefined {
+function stagingOf(end: End | Producer): Staging | undefined {
   return isDevice(end) && !end.span.block.isHostVisible ? end.staging : undefined;
 }
 
 /** Where the CPU finds one piece of an end, and the device's span if that is elsewhere. */
-function locate(end: End, offset: number, bytes: number) {
-  if (!isDevice(end)) return { place: end, at: offset };
+function locate<E extends End | Producer>(end: E, offset: number, bytes: number) {
+  if (!isDevice(end)) return { place: end as Exclude<E, DeviceEnd>, at: offset };
   const span = partOf(end.span, offset, bytes);
   const slot = stagingOf(end)?.take(end.lane, bytes);
   const visible = slot ?? span;
@@ -41,10 +50,10 @@ function locate(end: End, offset: number, bytes: number) {
  * failure, now or later, goes to `onFailed` and leaves what was not written unusable.
  */
 export function copyThroughHost(
-  from: End,
+  from: End | Producer,
   to: End,
   bytes: number,
-  onFailed: (error: Error) => void,
+  { onFailed, beforePiece }: CopyHooks,
 ): Point[] {
   const { thread } = (isDevice(to) ? to : (from as DeviceEnd)).lane;
   const slotSizes = [from, to].flatMap((end) => stagingOf(end)?.slotBytes ?? []);
@@ -62,7 +71,12 @@ export function copyThroughHost(
       ...(source.visible ? [useOf(source.visible, 'read')] : []),
       ...(target.visible ? [useOf(target.visible, 'overwrite')] : []),
     ];
-    const copy = () => native.copyOnHost(target.place, target.at, source.place, source.at, size);
+    const copy = (): void => {
+      beforePiece?.();
+      const { place, at } = source;
+      if (typeof place === 'function') place(target.place as Handle, target.at, at, size);
+      else native.copyOnHost(target.place, target.at, place, at, size);
+    };
     ends.follow(thread, thread.submit(uses, onFailed, copy));
     if (target.staged) {
       const { lane, span, slot } = target.staged;

@@ -36,7 +36,7 @@ export function hostCopy(from: Region, to: Region | TypedArray): HostWork {
     submit(laneOf, onFailed) {
       const endOf = (region: Region) => region.on(laneOf(region.device));
       const target = to instanceof Region ? endOf(to) : to;
-      return copyThroughHost(endOf(from), target, from.bytes, onFailed);
+      return copyThroughHost(endOf(from), target, from.bytes, { onFailed });
     },
   };
 }

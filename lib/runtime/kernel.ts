@@ -6,7 +6,7 @@ import { modelOf } from '../contract/define.js';
 import { type ElementType, elementTypes, sizeOf } from '../contract/element-types.js';
 import type { Contract } from '../contract/format.js';
 import type { ContractModel } from '../contract/model.js';
-import type { Account } from '../memory/account.js';
+import type { Payer } from '../memory/blocks.js';
 import { DeviceBuffer } from './buffer.js';
 import type { DeviceInfo } from './device-info.js';
 import type { LaunchArgs } from './launch-args.js';
@@ -110,7 +110,7 @@ async function checkFor(
 
 export async function loadKernel<C extends Contract>(
   session: Session,
-  account: Account,
+  payer: Payer,
   artifact: Artifact,
   contract: C,
   trust: boolean,
@@ -122,7 +122,7 @@ export async function loadKernel<C extends Contract>(
 
   const argBytes = Math.max(model.argBytes, checked.kernel.kernargBytes);
   const pointerOffsets = Int32Array.from(model.buffers, (buffer) => buffer.offset);
-  const module = LoadedModule.acquire(session, account, artifact, checked);
+  const module = LoadedModule.acquire(session, payer, artifact, checked);
   let handle: Handle | undefined;
   try {
     const found = await module.findFunction(checked.kernel.name, argBytes, pointerOffsets);

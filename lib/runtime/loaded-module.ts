@@ -1,13 +1,11 @@
 import { invalidArgument } from '../arguments.js';
 import type { Artifact, CheckedKernel, Image } from '../artifact/model.js';
 import { type Handle, native } from '../binding/runtime.js';
-import type { Account } from '../memory/account.js';
+import type { Payer, Refund } from '../memory/blocks.js';
 import type { DeviceBlock } from './device-block.js';
 import { allReached } from './order/timeline.js';
 import { Usage, type Use } from './order/usage.js';
 import type { Session } from './session.js';
-
-const label = 'kernels';
 
 const loaded = new WeakMap<Session, Map<string, LoadedModule>>();
 
@@ -16,9 +14,8 @@ export class LoadedModule {
   /** What every launch does to the globals, if there are any. */
   readonly globalsUse: Use | undefined;
   readonly #session: Session;
-  readonly #account: Account;
   readonly #image: Image;
-  readonly #bytes: number;
+  readonly #refund: Refund;
   readonly #loading: Promise<Handle>;
   readonly #usage: Usage;
   readonly #globals = new Map<string, DeviceBlock>();
@@ -26,14 +23,8 @@ export class LoadedModule {
   #handle: Handle | undefined;
   #kernels = 0;
 
-  private constructor(
-    session: Session,
-    account: Account,
-    checked: CheckedKernel,
-    forget: () => void,
-  ) {
+  private constructor(session: Session, payer: Payer, checked: CheckedKernel, forget: () => void) {
     this.#session = session;
-    this.#account = account;
     this.#image = checked.image;
     this.#forget = forget;
     this.#usage = new Usage(session);
@@ -43,8 +34,7 @@ export class LoadedModule {
       this.globalsUse = { usage, start: 0, end: globalBytes, reads: true, writes: true };
     }
 
-    this.#bytes = checked.bytes.length + globalBytes;
-    if (!account.tryTake(label, this.#bytes)) throw account.refusal('a kernel', this.#bytes);
+    this.#refund = payer.charge('kernels', checked.bytes.length + globalBytes);
     this.#loading = native.loadModule(session.handle, checked.bytes).then((handle) => {
       this.#handle = session.own(handle, this.#usage);
       return handle;
@@ -52,12 +42,12 @@ export class LoadedModule {
   }
 
   /** The caller owes one `release`. */
-  static acquire(session: Session, account: Account, artifact: Artifact, checked: CheckedKernel) {
+  static acquire(session: Session, payer: Payer, artifact: Artifact, checked: CheckedKernel) {
     const modules = loaded.get(session) ?? new Map<string, LoadedModule>();
     loaded.set(session, modules);
     const key = checked.identity ?? `${artifact.digest}:${artifact.images.indexOf(checked.image)}`;
     const module =
-      modules.get(key) ?? new LoadedModule(session, account, checked, () => modules.delete(key));
+      modules.get(key) ?? new LoadedModule(session, payer, checked, () => modules.delete(key));
     modules.set(key, module);
     module.#kernels++;
     return module;
@@ -101,8 +91,7 @@ export class LoadedModule {
     if (kernel !== undefined) void this.#session.release(kernel);
     if (--this.#kernels > 0) return;
     this.#forget();
-    const giveBack = () => this.#account.ledger.give(label, this.#bytes);
-    this.#account.expectBack(this.#bytes, this.#unload(), giveBack);
+    this.#refund(this.#unload());
   }
 
   async #unload(): Promise<void> {

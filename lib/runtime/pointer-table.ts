@@ -2,8 +2,8 @@ import { invalidArgument } from '../arguments.js';
 import { native } from '../binding/runtime.js';
 import { allocateRegion, type PlacementOptions } from './allocate.js';
 import { regionIn } from './buffer.js';
-import { copy } from './buffer-work.js';
-import { useOf } from './device-block.js';
+import { partOf, useOf } from './device-block.js';
+import { copyThroughHost, type Producer } from './host-copy.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
@@ -28,28 +28,17 @@ export function createPointerTable(
   const { lane } = session;
   lane.admit();
   const table = allocateRegion(session, 'u64', targets.length, options);
-  let addresses: Region | undefined;
-  try {
-    addresses = allocateRegion(session, 'u64', targets.length, { placement: 'pinned' });
-    const { block, byteOffset } = addresses;
-    // A byte of each target counts as read, so that none is freed before its address is taken.
-    const reads = targets.map((target) => useOf({ ...target, bytes: 1 }, 'read'));
-    lane.thread.submit([useOf(addresses, 'overwrite'), ...reads], lane.onFailed, () => {
-      for (const [index, target] of targets.entries()) {
-        native.storeAddress(
-          block.handle,
-          byteOffset + 8 * index,
-          target.block.handle,
-          target.byteOffset,
-        );
-      }
-    });
-    copy(lane, addresses, table);
-    return table;
-  } catch (error) {
-    table.dispose();
-    throw error;
-  } finally {
-    addresses?.dispose();
+  const store: Producer = (to, at, offset, bytes) => {
+    for (const [index, target] of targets.slice(offset / 8, (offset + bytes) / 8).entries()) {
+      native.storeAddress(to, at + 8 * index, target.block.handle, target.byteOffset);
+    }
+  };
+  copyThroughHost(store, table.on(lane), table.bytes, lane);
+  // A byte of each target counts as read, so that none is freed before its address is taken.
+  const { thread } = lane;
+  for (const target of targets) {
+    const use = useOf(partOf(target, 0, 1), 'read');
+    use.usage.record(use, thread, thread.submitted);
   }
+  return table;
 }

@@ -18,11 +18,13 @@ Placement placementIn(const Arguments& args, size_t index) {
 
 // Tells V8 too, so that a small object with a large buffer behind it is collected in time.
 Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_t bytes,
-                                Placement placement) {
+                                Placement placement, bool commits) {
   if (bytes == 0) refuse("at least one byte");
   const std::shared_ptr<Memory> memory =
       context->adopt(context->device().allocate(bytes, placement));
   memory->isShared = placement == Placement::kShared;
+  // The system only promises pages until they are touched.
+  if (commits && memory->host != nullptr) std::memset(memory->host, 0, bytes);
   return [bytes, finish = newHandle(memory, context)](Napi::Env env) {
     Napi::MemoryManagement::AdjustExternalMemory(env, static_cast<int64_t>(bytes));
     return finish(env);
@@ -31,14 +33,15 @@ Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_
 
 Napi::Value allocate(const Napi::CallbackInfo& info) {
   const Arguments args(info);
-  return allocateNow(args.object<Context>(0), args.count(1), placementIn(args, 2))(args.env);
+  const auto& context = args.object<Context>(0);
+  return allocateNow(context, args.count(1), placementIn(args, 2), false)(args.env);
 }
 
 Napi::Value allocateInBackground(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   const auto& context = args.object<Context>(0);
   const auto work = [context, bytes = args.count(1), placement = placementIn(args, 2)] {
-    return allocateNow(context, bytes, placement);
+    return allocateNow(context, bytes, placement, true);
   };
   return args.state.inBackground(args.env, context->slowCalls(), work);
 }
@@ -86,6 +89,8 @@ Napi::Value storeAddress(const Napi::CallbackInfo& info) {
   return {};
 }
 
+constexpr napi_type_tag kMappingTag = {0x6b65726e656c7061, 0x63742d6d61707065};
+
 // The ArrayBuffer shares ownership, so even one that escapes its detaching points at live memory.
 Napi::Value mapMemory(const Napi::CallbackInfo& info) {
   const Arguments args(info);
@@ -98,14 +103,24 @@ Napi::Value mapMemory(const Napi::CallbackInfo& info) {
       napi_create_external_arraybuffer(args.env, data, bytes, finalize, region.get(), &buffer);
   if (status == napi_no_external_buffers_allowed) return args.env.Undefined();
   // Node has the finalizer by now, and runs it even if the buffer could not be made.
-  std::ignore = region.release();
+  Region* shared = region.release();
   if (status != napi_ok) throw Napi::Error::New(args.env);
+  Napi::Object(args.env, buffer).TypeTag(&kMappingTag);
+  napi_wrap(args.env, buffer, shared, nullptr, nullptr, nullptr);
   return {args.env, buffer};
 }
 
 Napi::Value detach(const Napi::CallbackInfo& info) {
   if (!info[0].IsArrayBuffer()) refuse("an ArrayBuffer");
-  info[0].As<Napi::ArrayBuffer>().Detach();
+  auto buffer = info[0].As<Napi::ArrayBuffer>();
+  if (buffer.IsDetached()) return {};
+  // The finalizer runs some turns later, which would keep the memory and its device until then.
+  void* region = nullptr;
+  std::shared_ptr<Memory> memory;
+  if (buffer.CheckTypeTag(&kMappingTag) && napi_unwrap(info.Env(), buffer, &region) == napi_ok) {
+    memory = std::move(static_cast<Region*>(region)->memory);
+  }
+  buffer.Detach();
   return {};
 }
 

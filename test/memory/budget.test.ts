@@ -153,6 +153,42 @@ describe('reservations', () => {
     },
   );
 
+  test('pay for kernels, pointer tables and sequences, which then need not queue', async () => {
+    const device = await openHost({ budget: 2 ** 20 });
+    const reservation = await device.memory.reserve(2 ** 19);
+    const waiting = device.memory.reserve(2 ** 20);
+    const paid = { reservation };
+    const kernel = await device.compile(saxpySource, saxpyContract, paid);
+    const [x, y] = [device.alloc('f32', 1, paid), device.alloc('f32', 1, paid)];
+    const [table, sequence] = [device.pointerTable([x], paid), device.createSequence(paid)];
+    sequence.upload(x, Float32Array.of(3));
+    sequence.launch(kernel, { a: 2, x, y, n: 1 });
+    const result = sequence.download(y);
+    await sequence.submit();
+    expect([...result.data]).toEqual([6]);
+    for (const held of [reservation, kernel, x, y, table, sequence]) held.dispose();
+    await waiting;
+  });
+
+  test('that are backed serve empty buffers, and bytes that are not in one piece', async () => {
+    const device = await openHost({ budget: 3e6 });
+    const reservation = await device.memory.reserve(3e6, { backed: true });
+    const alloc = (bytes) => device.alloc('u8', bytes, { reservation, ...raw });
+    const [first, empty, middle] = [alloc(1e6), alloc(0), alloc(1e6)];
+    first.dispose();
+    for (const buffer of [alloc(2e6), empty, middle]) buffer.dispose();
+    expect(alloc(3e6)).toHaveLength(3e6);
+  });
+
+  test('that are backed can be aborted while their memory is being taken', async () => {
+    const { memory } = await openHost({ budget: 2 ** 28 });
+    const controller = new AbortController();
+    const backed = memory.reserve(2 ** 28, { backed: true, signal: controller.signal });
+    controller.abort();
+    await expect(backed).rejects.toMatchObject(withCode('aborted'));
+    expect((await memory.reserve(2 ** 28)).bytes).toBe(2 ** 28);
+  });
+
   test('belong to one opening', async () => {
     const [first, second] = [await openHost(), await openHost()];
     const reservation = first.memory.tryReserve(10);

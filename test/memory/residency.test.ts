@@ -92,3 +92,14 @@ test('one caller can give up alone, and the load ends when the last does', async
   expect(loadSignal.aborted).toBe(true);
   expect((await memory.reserve(1000)).bytes).toBe(1000);
 });
+
+test('bytes that return to a reservation, not to the budget, do not put off an eviction', async () => {
+  const { device, memory, lease } = await openStore();
+  (await lease('a')).dispose();
+  const reservation = await memory.reserve(500);
+  const busy = device.alloc('u8', 450, { reservation });
+  for (let count = 0; count < 3000; count++) busy.fill(1);
+  busy.dispose();
+  device.alloc('u8', 400, { reservation });
+  expect((await memory.reserve(500)).bytes).toBe(500);
+});

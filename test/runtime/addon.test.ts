@@ -14,7 +14,10 @@ test('forged, stale and mistyped handles throw, and never crash', async () => {
     sequence.launch(kernel, args);
     sequence.download(args.y);
     await sequence.submit();
-    await device.stream.record().synchronize();
+    const event = device.stream.record();
+    await event.synchronize();
+    // Their finalizers would trip over handles that are released below.
+    globalThis.held = [kernel, args, sequence, event];
 
     const handle = fc.integer({ min: 0, max: 24 });
     const odd = fc.constantFrom(-1, 0.5, NaN, 2 ** 32, 2 ** 53, 'device', true, null, {}, new Uint8Array(92));

@@ -67,6 +67,28 @@ describe('an array that goes away during a transfer', () => {
     expect([...(await apart.read())]).toEqual([3]);
   });
 
+  test('is left alone once the wait has been called off', async () => {
+    const device = await openHost();
+    const buffer = device.alloc('u8', bytes);
+    const data = new Uint8Array(bytes);
+    data[bytes - 1] = 5;
+    for (const transfer of [buffer.read, buffer.write]) {
+      const controller = new AbortController();
+      const moved = transfer.call(buffer, data, { signal: controller.signal });
+      controller.abort();
+      await expect(moved).rejects.toMatchObject(withCode('aborted'));
+    }
+    await expect(buffer.read()).rejects.toMatchObject(withCode('unusable'));
+    expect(data.at(-1)).toBe(5);
+
+    // Only what a sequence reads before it writes needs to be sound.
+    const [sequence, last] = [device.createSequence(), buffer.view(bytes - 8)];
+    sequence.fill(last, 7);
+    const result = sequence.download(last.view(2, 1));
+    await sequence.submit();
+    expect([...result.data]).toEqual([7]);
+  });
+
   test('fails the read when it shrinks', async () => {
     const device = await openHost();
     const into = new Uint8Array(new ArrayBuffer(bytes, { maxByteLength: bytes }));
@@ -94,6 +116,15 @@ describe('mappings', () => {
     await expect(buffer.read()).rejects.toThrow('mapped for writing');
     writer.dispose();
     expect([...(await buffer.read())]).toEqual([1, 2, 4, 3]);
+  });
+
+  test('do not keep a disposed device on the books', async () => {
+    for (let budget = 100; budget < 200; budget++) {
+      const device = await openHost({ budget });
+      (await device.alloc('u8', 1, { placement: 'pinned' }).map('write')).dispose();
+      await device.dispose();
+      expect(device.memory.stats().budget).toBe(budget);
+    }
   });
 
   test('outlive their buffer, and are detached with their device', async () => {

@@ -10,7 +10,10 @@ import { lacksRocm, runSimulated } from '../support/simulator.js';
 
 const files = ['hip-traps', 'waiting', 'failures', 'random-programs', 'updates'];
 const suites = await Promise.all(
-  files.map(async (file) => [file, Object.keys((await import(`./simulated/${file}.js`)).scenarios)]),
+  files.map(async (file) => [
+    file,
+    Object.keys((await import(`./simulated/${file}.js`)).scenarios),
+  ]),
 );
 
 describe.skipIf(lacksRocm)('on the simulator', () => {

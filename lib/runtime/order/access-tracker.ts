@@ -6,6 +6,18 @@ export interface Follower<Actor> {
   follow(actor: Actor, ticket: number): void;
 }
 
+/** The ranges are in order and do not overlap. */
+export function firstEndingAfter(ranges: readonly { end: number }[], position: number): number {
+  let low = 0;
+  let high = ranges.length;
+  while (low < high) {
+    const middle = (low + high) >>> 1;
+    if ((ranges[middle] as { end: number }).end > position) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
 class Segment<Actor> {
   start: number;
   end: number;
@@ -64,7 +76,7 @@ export class AccessTracker<Actor> {
   /** Reports what conflicts with an access: the last writes, and for a write the reads since. */
   conflicts(start: number, end: number, writes: boolean, follower: Follower<Actor>): void {
     const segments = this.#segments;
-    for (let index = this.#firstEndingAfter(start); index < segments.length; index++) {
+    for (let index = firstEndingAfter(this.#segments, start); index < segments.length; index++) {
       const segment = segments[index] as Segment<Actor>;
       if (segment.start >= end) return;
       segment.tell(follower, writes);
@@ -73,7 +85,7 @@ export class AccessTracker<Actor> {
 
   record(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
     const segments = this.#segments;
-    const index = this.#firstEndingAfter(start);
+    const index = firstEndingAfter(this.#segments, start);
     const found = index < segments.length ? segments[index] : undefined;
     if (found?.start === start && found.end === end) {
       if (writes) found.write(actor, ticket);
@@ -120,20 +132,9 @@ export class AccessTracker<Actor> {
     if (segment.reader !== actor) this.clutter++;
   }
 
-  #firstEndingAfter(position: number): number {
-    let low = 0;
-    let high = this.#segments.length;
-    while (low < high) {
-      const middle = (low + high) >>> 1;
-      if ((this.#segments[middle] as Segment<Actor>).end > position) high = middle;
-      else low = middle + 1;
-    }
-    return low;
-  }
-
   /** Makes `position` a boundary, and returns the index of the first segment after it. */
   #cutAt(position: number): number {
-    const index = this.#firstEndingAfter(position);
+    const index = firstEndingAfter(this.#segments, position);
     const segment = this.#segments[index];
     if (!segment || segment.start >= position) return index;
     this.#segments.splice(index + 1, 0, segment.split(position));

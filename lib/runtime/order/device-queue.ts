@@ -1,11 +1,16 @@
+import { performance } from 'node:perf_hooks';
 import { type Backlog, type Handle, halted, native, type Ticket } from '../../binding/runtime.js';
 import { KernelpactError } from '../../errors.js';
 import { failWork, type HeldWork, hold } from './held-work.js';
 import { addStream, awaitedChanged, removeStream } from './poller.js';
 import { type Health, Timeline } from './timeline.js';
 import { copyUses, type Use } from './usage.js';
+import { WaitTimer } from './wait-timer.js';
+
+const catchUpMilliseconds = 2;
 
 export interface Losable extends Health {
+  readonly info: { readonly kind: string };
   /**
    * Keeps even started work on record, so that losing the device fails what depends on that work
    * elsewhere. For NPUs, and for any device that writes to another's memory.
@@ -21,14 +26,18 @@ const ticketsBetweenPolls = 256;
 export class DeviceQueue extends Timeline {
   /** As last seen; it only shrinks by itself. */
   backlog: Backlog = 0;
+  readonly timer: WaitTimer;
   readonly #device: Losable;
   /** The latest ticket of each other timeline that this one is already ordered after. */
   readonly #followed = new WeakMap<Timeline, Ticket>();
+  #askedAbout: Ticket = 0;
   #isClosed = false;
 
   constructor(handle: Handle, device: Losable) {
     super(handle, device);
     this.#device = device;
+    // Polling for the host would take a core from the very work that is awaited.
+    this.timer = new WaitTimer(device.info.kind !== 'host');
     addStream(this);
   }
 
@@ -93,6 +102,16 @@ export class DeviceQueue extends Timeline {
 
   refresh(): void {
     if (this.completed < this.submitted) this.poll(0);
+  }
+
+  /** Work that nobody awaited may be long over. Finding that out takes the device a moment. */
+  catchUp(): void {
+    const { submitted } = this;
+    const deadline = performance.now() + (this.#askedAbout < submitted ? catchUpMilliseconds : 0);
+    this.#askedAbout = submitted;
+    this.expect(submitted);
+    this.refresh();
+    while (this.completed < submitted && performance.now() < deadline) this.poll(submitted);
   }
 
   poll(hopedFor: Ticket): void {

@@ -3,13 +3,13 @@
 // on unstarted work cannot have started either, so nothing else needs remembering.
 import type { Ticket } from '../../binding/runtime.js';
 import type { Health, Timeline } from './timeline.js';
-import { Damage, type Usage, type Use } from './usage.js';
+import { Damage, type Usage, type Use, unusable } from './usage.js';
 
 export interface HeldWork {
   readonly timeline: Timeline;
   readonly ticket: Ticket;
   readonly uses: readonly Use[];
-  readonly onFailed: (error: Error, ticket: Ticket) => void;
+  readonly onFailed: (error: Error) => void;
   error?: Error;
 }
 
@@ -36,11 +36,13 @@ function propagate(errorOf: (work: HeldWork) => Error | undefined): void {
     uses.map((use) => use.reads && damages.get(use.usage)?.within(use)).find(Boolean) || undefined;
 
   for (const work of held) {
-    const error = work.error ?? errorOf(work) ?? damageRead(work);
+    const ownError = errorOf(work);
+    const error = work.error ?? ownError ?? damageRead(work);
     if (error && !work.error) {
       work.error = error;
       work.timeline.cancel(work.ticket);
-      work.onFailed(error, work.ticket);
+      // The same error as it would have met had it been submitted after the failure.
+      work.onFailed(ownError ?? unusable(error));
     }
     for (const use of work.uses.filter(({ writes }) => writes)) {
       const damage = damages.get(use.usage) ?? new Damage();

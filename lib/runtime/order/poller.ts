@@ -1,24 +1,23 @@
 // Notices completions. A short wait is cheapest to poll once per turn of the event loop; a longer
 // one is handed to the addon's sleeping thread.
 import { performance } from 'node:perf_hooks';
-import { setImmediate } from 'node:timers';
+import { setImmediate, setTimeout } from 'node:timers';
 import { type Handle, native, type Ticket, topics } from '../../binding/runtime.js';
+import type { WaitTimer } from './wait-timer.js';
 
 export interface Polled {
+  readonly timer: WaitTimer;
   readonly handle: Handle;
   /** 0 if nobody waits. */
   readonly awaited: Ticket;
   poll(hopedFor: Ticket): void;
 }
 
-const pollingMilliseconds = 0.3;
-
 const open = new Set<Polled>();
 const awaited: Polled[] = [];
 /** Those that the addon's thread is watching. */
 const watched = new Set<Polled>();
 let isTurnDue = false;
-let pollUntil = 0;
 
 function setWatched(stream: Polled, isWatched: boolean): void {
   if (isWatched !== watched.has(stream)) native.keepAlive(isWatched);
@@ -33,18 +32,29 @@ function turn(): void {
     const stream = awaited[index] as Polled;
     if (stream.awaited > 0) stream.poll(index === 0 ? stream.awaited : 0);
   }
+  isTurnDue = false;
   for (let index = awaited.length - 1; index >= 0; index--) {
-    if (awaited[index]?.awaited !== 0) continue;
+    if (staysPolled(awaited[index] as Polled)) continue;
     awaited[index] = awaited.at(-1) as Polled;
     awaited.pop();
   }
-  isTurnDue = false;
-  if (awaited.length === 0) return;
+  if (awaited.length > 0) nextTurn();
+}
 
-  const now = performance.now();
-  pollUntil ||= now + pollingMilliseconds;
-  if (now < pollUntil) nextTurn();
-  else for (const stream of awaited.splice(0)) setWatched(stream, true);
+function staysPolled(stream: Polled): boolean {
+  if (stream.awaited === 0) return false;
+  const delay = stream.timer.nextPoll(performance.now());
+  if (delay === 0) return true;
+  setWatched(stream, true);
+  if (delay < Infinity) setTimeout(startPolling, delay, stream).unref();
+  return false;
+}
+
+function startPolling(stream: Polled): void {
+  if (watched.size > 0 && watched.has(stream)) setWatched(stream, false);
+  if (stream.awaited === 0) return;
+  if (!awaited.includes(stream)) awaited.push(stream);
+  nextTurn();
 }
 
 function nextTurn(): void {
@@ -68,9 +78,6 @@ export function removeStream(stream: Polled): void {
 }
 
 export function awaitedChanged(stream: Polled): void {
-  if (watched.size > 0 && watched.has(stream)) setWatched(stream, false);
-  if (stream.awaited === 0) return;
-  if (!awaited.includes(stream)) awaited.push(stream);
-  pollUntil = 0;
-  nextTurn();
+  stream.timer.end();
+  startPolling(stream);
 }

@@ -38,7 +38,7 @@ export class Batch {
   constructor(session: Session, lane: Lane, asGraph: boolean) {
     this.session = session;
     this.lane = lane;
-    this.#asGraph = asGraph;
+    this.#asGraph = asGraph && session.info.kind !== 'host';
   }
 
   get uses(): readonly Use[] {
@@ -89,12 +89,12 @@ export class Batch {
   }
 
   #upToDateProgram(): Program {
-    const edges = this.#edgesMayDiffer ? inferEdges(this.#operations) : undefined;
+    const edges = this.#edgesMayDiffer ? this.#edges() : undefined;
     let program = this.#program;
     const isStale = program && edges && !sameItems(edges, program.edges, Object.is);
     if (!program || isStale || program.patchesLeft < this.#patched.size) {
       this.release();
-      program = this.#build(edges ?? inferEdges(this.#operations));
+      program = this.#build(edges ?? this.#edges());
       this.#program = program;
     } else {
       for (const index of this.#patched) {
@@ -106,6 +106,10 @@ export class Batch {
     if (this.#patched.size > 0) this.#patched.clear();
     this.#edgesMayDiffer = false;
     return program;
+  }
+
+  #edges(): Uint32Array {
+    return this.#asGraph ? inferEdges(this.#operations) : new Uint32Array();
   }
 
   #build(edges: Uint32Array): Program {

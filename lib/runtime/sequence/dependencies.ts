@@ -1,67 +1,89 @@
 import { AccessTracker } from '../order/access-tracker.js';
-import type { Usage, Use } from '../order/usage.js';
+import type { Range, Usage, Use } from '../order/usage.js';
+import { RangeSet } from './range-set.js';
 
 interface Touches {
   readonly uses: readonly Use[];
 }
 
-/** The pairs (earlier, later) of operations that conflict, one after the other. */
+function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
+  if (!map.has(key)) map.set(key, create());
+  return map.get(key) as Value;
+}
+
+/**
+ * An operation with more conflicts than this becomes a barrier: it follows all before it, and all
+ * after it follow it. Without that, reads of a growing cache take time and edges by the square.
+ */
+const maxConflicts = 64;
+
+const newTracker = () => new AccessTracker<number>();
+
+/** The pairs (earlier, later) of operations that must run in order, one after the other. */
 export function inferEdges(operations: readonly Touches[]): Uint32Array {
-  const trackers = new Map<Usage, AccessTracker<number>>();
-  const newTracker = () => new AccessTracker<number>();
   const edges: number[] = [];
   // For each operation, the last one that was given an edge from it.
   const lastFollower = new Int32Array(operations.length).fill(-1);
-  let later = 0;
-  const follower = {
-    follow(earlier: number): void {
-      if (lastFollower[earlier] !== later) edges.push(earlier, later);
-      lastFollower[earlier] = later;
-    },
+  const link = (earlier: number, later: number): void => {
+    if (lastFollower[earlier] !== later) edges.push(earlier, later);
+    lastFollower[earlier] = later;
   };
-  for (const { uses } of operations) {
+  const trackers = new Map<Usage, AccessTracker<number>>();
+  const conflicts: number[] = [];
+  const collector = { follow: (earlier: number) => void conflicts.push(earlier) };
+  let barrier = -1;
+
+  for (let later = 0; later < operations.length; later++) {
+    const { uses } = operations[later] as Touches;
+    conflicts.length = 0;
     for (const { usage, start, end, writes } of uses) {
-      entryOf(trackers, usage, newTracker).conflicts(start, end, writes, follower);
+      entryOf(trackers, usage, newTracker).conflicts(start, end, writes, collector);
     }
+    if (conflicts.length > maxConflicts) {
+      for (let earlier = Math.max(barrier, 0); earlier < later; earlier++) {
+        if (lastFollower[earlier] === -1) link(earlier, later);
+      }
+      trackers.clear();
+      barrier = later;
+      continue;
+    }
+    if (conflicts.length === 0 && barrier >= 0) link(barrier, later);
+    for (const earlier of conflicts) link(earlier, later);
     for (const { usage, start, end, writes } of uses) {
       trackers.get(usage)?.record(start, end, writes, later, 0);
     }
-    later++;
   }
   return Uint32Array.from(edges);
 }
 
-interface Summary {
-  use: Use;
-  readonly firstAt: number;
-}
+const newFootprint = () => ({
+  touched: new RangeSet(),
+  needed: new RangeSet(),
+  written: new RangeSet(),
+});
 
-function entryOf<Key, Value>(map: Map<Key, Value>, key: Key, create: () => Value): Value {
-  const value = map.get(key) ?? create();
-  map.set(key, value);
-  return value;
-}
-
-const newEnds = () => new Map<number, Summary>();
-const newStarts = () => new Map<number, Map<number, Summary>>();
-
-/** What the operations do together, with each range once. It is read if the first one reads it. */
+/** What the operations do together: the bytes that they read as they find them, and all they write. */
 export function summarize(operations: readonly Touches[]): Use[] {
-  const summaries: Summary[] = [];
-  const byRange = new Map<Usage, Map<number, Map<number, Summary>>>();
-  for (const [index, { uses }] of operations.entries()) {
+  const footprints = new Map<Usage, ReturnType<typeof newFootprint>>();
+  for (const { uses } of operations) {
     for (const use of uses) {
-      const byEnd = entryOf(entryOf(byRange, use.usage, newStarts), use.start, newEnds);
-      const known = byEnd.get(use.end);
-      if (!known) {
-        const summary = { use, firstAt: index };
-        byEnd.set(use.end, summary);
-        summaries.push(summary);
-        continue;
-      }
-      if (use.writes && !known.use.writes) known.use = { ...known.use, writes: true };
-      if (use.reads && known.firstAt === index) known.use = { ...known.use, reads: true };
+      if (!use.reads) continue;
+      const { touched, needed } = entryOf(footprints, use.usage, newFootprint);
+      for (const fresh of touched.add(use)) needed.add(fresh);
+    }
+    for (const use of uses) {
+      if (!use.writes) continue;
+      const { touched, written } = entryOf(footprints, use.usage, newFootprint);
+      if (written.add(use).length > 0) touched.add(use);
     }
   }
-  return summaries.map(({ use }) => use);
+  return [...footprints].flatMap(([usage, { needed, written }]) => {
+    const useOf = ({ start, end }: Range, writes: boolean): Use => {
+      return { usage, start, end, reads: !writes, writes };
+    };
+    return [
+      ...needed.ranges.map((range) => useOf(range, false)),
+      ...written.ranges.map((range) => useOf(range, true)),
+    ];
+  });
 }

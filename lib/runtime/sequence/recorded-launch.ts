@@ -57,6 +57,8 @@ export class RecordedLaunch {
   readonly #args: readonly Arg[];
   #values: unknown;
   #buffers: DeviceBuffer[] = [];
+  /** The buffers that the addon's program still holds, since an update has not reached it. */
+  #superseded: DeviceBuffer[] | undefined;
 
   constructor(kernel: KernelParts, values: unknown) {
     const { model, session } = kernel.launcher;
@@ -87,10 +89,17 @@ export class RecordedLaunch {
     this.#buffers = [];
     this.#values = values;
     retainBuffers(this.#args, values as Values, this.#buffers);
-    for (const buffer of former) buffer.dispose();
+    if (this.#superseded) for (const buffer of former) buffer.dispose();
+    else if (former.length > 0) this.#superseded = former;
+  }
+
+  releaseSuperseded(): void {
+    for (const buffer of this.#superseded ?? []) buffer.dispose();
+    this.#superseded = undefined;
   }
 
   dispose(): void {
+    this.releaseSuperseded();
     for (const buffer of this.#buffers) buffer.dispose();
     this.#kernel.life.release();
   }

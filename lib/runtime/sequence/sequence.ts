@@ -3,7 +3,7 @@ import { native } from '../../binding/runtime.js';
 import type { ElementArrays, ElementType, TypedArray } from '../../contract/element-types.js';
 import type { Contract } from '../../contract/format.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../../waiting.js';
-import { accountIn, allocateRegion, type BudgetOptions } from '../allocate.js';
+import { allocateRegion, type BudgetOptions, budgetOptionNames, payerIn } from '../allocate.js';
 import { newArray } from '../arrays.js';
 import { type DeviceBuffer, regionIn, regionOf, type ScalarOf } from '../buffer.js';
 import { checkCopy, checkFill, checkRead, checkWrite } from '../buffer-work.js';
@@ -55,15 +55,17 @@ export class Sequence implements Disposable {
   #downloads: HostWork[] = [];
   #held: { dispose(): void }[] = [];
   #plan: Plan | undefined;
+  /** Since the last submit. */
+  readonly #updated = new Set<RecordedLaunch>();
   #isDisposed = false;
 
   /** @internal */
   constructor(session: Session, options: SequenceOptions) {
-    const { stream, budget, graph } = checkOptions(options, ['stream', 'budget', 'graph']);
+    const { graph } = checkOptions(options, ['stream', 'graph', ...budgetOptionNames]);
     this.#session = session;
-    this.#options = { stream, budget, graph: graph ?? process.env.KERNELPACT_GRAPHS !== '0' };
+    this.#options = { ...options, graph: graph ?? process.env.KERNELPACT_GRAPHS !== '0' };
     this.#lane = laneIn(session, this.#options);
-    accountIn(session, this.#options);
+    payerIn(session, this.#options);
   }
 
   /** The kernel may be another device's. */
@@ -79,6 +81,7 @@ export class Sequence implements Disposable {
         this.#check();
         if (recording !== this.#steps) throw disposedError('step, with the reset of its sequence,');
         launch.apply(values);
+        this.#updated.add(launch);
         if (!this.#plan?.update(launch)) this.#dropPlan();
       },
     };
@@ -154,6 +157,7 @@ export class Sequence implements Disposable {
     const points = this.#plan.submit((error) => {
       outcome.error ??= error;
     });
+    this.#forgetUpdates();
     return this.#lane.settle('the sequence', points, outcome, options);
   }
 
@@ -188,6 +192,13 @@ export class Sequence implements Disposable {
   #dropPlan(): void {
     this.#plan?.release();
     this.#plan = undefined;
+    this.#forgetUpdates();
+  }
+
+  #forgetUpdates(): void {
+    if (this.#updated.size === 0) return;
+    for (const launch of this.#updated) launch.releaseSuperseded();
+    this.#updated.clear();
   }
 
   #copy(source: Region, target: Region): void {
@@ -200,8 +211,13 @@ export class Sequence implements Disposable {
   }
 
   #pinnedLike({ device, type, length }: Region): Region {
-    const budget = device === this.#session ? this.#options.budget : undefined;
-    const pinned = allocateRegion(device, type, length, { placement: 'pinned', budget });
+    const { budget, reservation } =
+      device === this.#session ? this.#options : ({} as BudgetOptions);
+    const pinned = allocateRegion(device, type, length, {
+      placement: 'pinned',
+      budget,
+      reservation,
+    });
     this.#held.push(pinned);
     return pinned;
   }
@@ -214,6 +230,6 @@ export class Sequence implements Disposable {
     }
     // The block's last owner is not done with it, and the caller's array may change meanwhile.
     const copy = new Uint8Array(data.buffer, data.byteOffset, bytes).slice();
-    copyThroughHost(copy, pinned.on(device.lane), bytes, device.lane.onFailed);
+    copyThroughHost(copy, pinned.on(device.lane), bytes, device.lane);
   }
 }

@@ -110,8 +110,12 @@ export const bufferCases: ConformanceCase[] = [
       await source.write(array);
       const target = device.alloc('u32', length, { zero: false });
       source.copyTo(target);
+      const sequence = device.createSequence();
+      sequence.fill(source, 0);
+      sequence.copy(target, source);
+      await sequence.submit();
       for (const at of samples) array[at] = 0;
-      await target.read(array);
+      await source.read(array);
       for (const at of samples) assert.equal(array[at], at + 1);
     },
   },

@@ -127,6 +127,24 @@ export const sequenceCases: ConformanceCase[] = [
     await submitted;
   }),
 
+  ...inBothModes(
+    'each step reads all that those before it wrote',
+    async ({ device, kernel }, options) => {
+      const mix = await kernel(basicKernels, 'mix');
+      const steps = 200;
+      const [cache, out] = [device.alloc('u32', steps), device.alloc('u32', steps)];
+      const sequence = device.createSequence(options);
+      const expected = new Uint32Array(steps);
+      for (let count = 1; count <= steps; count++) {
+        sequence.fill(cache.view(count - 1, 1), pattern(count)[count - 1] as number);
+        sequence.launch(mix, { in: cache, out, salt: 0, n: count });
+        expected.set(mixed(pattern(count), expected.subarray(0, count), 0));
+      }
+      await sequence.submit();
+      assert.deepEqual(await out.read(), expected);
+    },
+  ),
+
   ...inBothModes('two devices take turns', async ({ device, otherDevice, kernel }, options) => {
     const other = await otherDevice();
     const [mine, theirs] = [device.alloc('u32', n), other.alloc('u32', n)];

@@ -140,8 +140,8 @@ export const scenarios = {
       device.memory.reserve(held.bytes),
     ];
     failCall('hipEventQuery', 1, statuses.illegalAddress);
-    for (const { reason } of await Promise.allSettled(pending))
-      assert.equal(reason.code, 'device-lost');
+    const codes = (await Promise.allSettled(pending)).map(({ reason }) => reason.code);
+    assert.deepEqual(codes, ['device-lost', 'device-lost', 'unusable', 'device-lost']);
 
     const lost = { code: 'device-lost', message: /hipErrorIllegalAddress/ };
     const calls = [

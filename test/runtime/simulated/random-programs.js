@@ -64,7 +64,7 @@ class Program {
     this.pending.push(checked);
   }
 
-  /** Half of all waits are abandoned. Their work must still happen. */
+  /** Half of these waits are abandoned. What they do to buffers must still happen. */
   mayAbort(start) {
     const controller = new AbortController();
     const promise = start(controller.signal);
@@ -93,7 +93,7 @@ class Program {
         });
         this.buffers.push({ site, buffer, model: new Uint32Array(length) });
       } catch (error) {
-        const mayFail = !reservation || reservation.backed || error.code === 'busy';
+        const mayFail = !reservation || error.code === 'busy';
         assert.ok(mayFail && /out-of-memory|busy/.test(error.code), error.stack);
       }
     },
@@ -122,8 +122,7 @@ class Program {
     write: () => {
       const to = this.view();
       const data = pattern(to.model.length, this.below(1000));
-      const write = () =>
-        this.mayAbort((signal) => to.buffer.write(data, { ...this.on(to), signal }));
+      const write = () => to.buffer.write(data, this.on(to));
       return this.attempt([], [to], write, () => to.model.set(data));
     },
     read: () => {
