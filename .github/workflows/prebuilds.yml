@@ -3,7 +3,7 @@ name: Prebuilds
 
 on:
   push:
-    tags: ['v*']
+    tags: ["v*"]
   workflow_dispatch:
 
 permissions:

@@ -8,7 +8,7 @@ on:
   push:
     branches: [main]
   schedule:
-    - cron: '47 3 * * *'
+    - cron: "47 3 * * *"
   workflow_dispatch:
 
 permissions:
