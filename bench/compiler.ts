@@ -5,14 +5,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { type Device, defineContract, openDevice } from 'kernelpact';
-
-/** Medians in milliseconds, each of a compile and a load. */
-export interface CompilerFigures {
-  readonly compiled: number;
-  /** In a process that has already compiled something else. */
-  readonly fromDisk: number;
-  readonly fromMemory: number;
-}
+import { atMost, type Row } from './support/rows.js';
+import { median } from './support/timing.js';
 
 const contract = defineContract({
   entry: 'scale',
@@ -40,7 +34,7 @@ async function medianTime(device: Device, all: readonly string[]): Promise<numbe
     times.push(performance.now() - start);
     kernel.dispose();
   }
-  return times.sort((a, b) => a - b)[times.length >> 1] as number;
+  return median(times);
 }
 
 /** Times the first request for each source in this process, and then repeated ones. */
@@ -54,23 +48,23 @@ async function timeRequests(): Promise<{ first: number; repeated: number }> {
 
 const script = fileURLToPath(import.meta.url);
 
-export async function measure(): Promise<CompilerFigures> {
+export async function measure(): Promise<Row[]> {
   const folder = mkdtempSync(join(tmpdir(), 'kernelpact-bench-'));
   const inNewProcess = (): Awaited<ReturnType<typeof timeRequests>> => {
     const env = { ...process.env, KERNELPACT_CACHE_DIR: folder };
-    const args = [...process.execArgv, script, '--child'];
+    const args = [...process.execArgv, script];
     return JSON.parse(execFileSync(process.execPath, args, { env, encoding: 'utf8' }));
   };
   try {
     const [cold, warm] = [inNewProcess(), inNewProcess()];
-    return { compiled: cold.first, fromDisk: warm.first, fromMemory: warm.repeated };
+    console.log(`With the compiler it takes ${Math.round(cold.first)} ms.`);
+    return [
+      atMost('compile and load, from the disk cache', warm.first, 5, 'ms'),
+      atMost('compile and load, from memory', warm.repeated, 5, 'ms'),
+    ];
   } finally {
     rmSync(folder, { recursive: true });
   }
 }
 
-if (process.argv[1] === script) {
-  console.log(
-    process.argv[2] === '--child' ? JSON.stringify(await timeRequests()) : await measure(),
-  );
-}
+if (process.argv[1] === script) console.log(JSON.stringify(await timeRequests()));
