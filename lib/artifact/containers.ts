@@ -10,7 +10,7 @@ import { imageFormats } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
 import { within } from './messages.js';
 import type { Image } from './model.js';
-import { isNpuFile, readNpuFile, refuseInsts, type StoredProgram } from './npu/read.js';
+import type { StoredProgram } from './npu/read.js';
 import { readHead, type Source, subSource } from './source.js';
 
 export interface StoredImage {
@@ -29,14 +29,16 @@ const headBytes = 512;
 
 export async function readContents(source: Source, insts?: Source): Promise<Contents> {
   const head = await readHead(source, headBytes);
-  if (isNpuFile(head)) {
-    const { format, programs } = await readNpuFile(source, insts);
+  if (await isNpuFile(head)) {
+    const { format, programs } = await (await npuReader()).readNpuFile(source, insts);
     const target = (programs[0] as StoredProgram).program.generation;
     const image: Image = { platform: 'xdna', target, kernels: [], globals: [] };
     return { format, images: [{ image, source }], programs };
   }
-  if (insts)
-    throw isBundle(head) || head.startsWith(elfMagic) ? refuseInsts() : explainForeign(head);
+  if (insts) {
+    const isBinary = isBundle(head) || head.startsWith(elfMagic);
+    throw isBinary ? (await npuReader()).refuseInsts() : explainForeign(head);
+  }
   if (isBundle(head)) {
     const format = head.startsWith(bundleMagic) ? 'bundle' : 'compressed-bundle';
     return { format, images: await new BundleWalker(source.size).readAll(source) };
@@ -50,9 +52,17 @@ export async function readContents(source: Source, insts?: Source): Promise<Cont
   return { format: found.format, images: [{ image: found.image, source }] };
 }
 
-export function screenLargeFile(head: Bytes): void {
-  if (isBundle(head) || head.startsWith(elfMagic) || isNpuFile(head)) return;
+export async function screenLargeFile(head: Bytes): Promise<void> {
+  if (isBundle(head) || head.startsWith(elfMagic) || (await isNpuFile(head))) return;
   if (!imageFormats.some((format) => format.recognises(head))) throw explainForeign(head);
+}
+
+const npuReader = () => import('./npu/read.js');
+
+/** GPU files are told first, which spares loading the NPU's parsers. Its ELF files are 32-bit. */
+async function isNpuFile(head: Bytes): Promise<boolean> {
+  if (isBundle(head) || head.startsWith(`${elfMagic}\x02`)) return false;
+  return (await npuReader()).isNpuFile(head);
 }
 
 function isBundle(head: Bytes): boolean {

@@ -53,7 +53,10 @@ export function ownedSource(data: Uint8Array): DigestedSource {
 }
 
 /** `screen` sees the start of a large file, and may throw to spare it being hashed. */
-export function fileSource(path: string, screen: (head: Bytes) => void): Promise<DigestedSource> {
+export function fileSource(
+  path: string,
+  screen: (head: Bytes) => Promise<void>,
+): Promise<DigestedSource> {
   const absolutePath = resolve(path);
   return withFile(absolutePath, async (file) => {
     const stats = await file.stat();
@@ -61,7 +64,7 @@ export function fileSource(path: string, screen: (head: Bytes) => void): Promise
     checkLimit('The size of the file', stats.size, limits.fileBytes);
     const readStart = (length: number) => fill(file, Buffer.allocUnsafeSlow(length), 0);
     if (stats.size <= inMemoryBytes) return ownedSource(await readStart(stats.size));
-    screen(new Bytes(await readStart(blockBytes), 'the header'));
+    await screen(new Bytes(await readStart(blockBytes), 'the header'));
     return LazyFile.scan(absolutePath, file, stats.size);
   });
 }

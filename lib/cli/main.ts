@@ -1,29 +1,27 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { KernelpactError } from '../errors.js';
-import { addCompileCommand } from './compile.js';
-import { addDoctorCommand } from './doctor.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
-import { addInspectCommand } from './inspect.js';
-import { addRunCommand } from './run.js';
-import { addSelftestCommand } from './selftest.js';
-import { addServeCommand } from './serve.js';
-import { addSimCommand } from './sim.js';
-import { addVerifyCommand } from './verify.js';
 
 const program = new Command('kernelpact')
   .description('Run GPU kernels that are checked against their contracts.')
   .enablePositionalOptions()
   .exitOverride();
 
-addDoctorCommand(program);
-addInspectCommand(program);
-addCompileCommand(program);
-addRunCommand(program);
-addVerifyCommand(program);
-addSelftestCommand(program);
-addSimCommand(program);
-addServeCommand(program);
+const commands: Record<string, () => Promise<(program: Command) => void>> = {
+  doctor: async () => (await import('./doctor.js')).addDoctorCommand,
+  inspect: async () => (await import('./inspect.js')).addInspectCommand,
+  compile: async () => (await import('./compile.js')).addCompileCommand,
+  run: async () => (await import('./run.js')).addRunCommand,
+  verify: async () => (await import('./verify.js')).addVerifyCommand,
+  selftest: async () => (await import('./selftest.js')).addSelftestCommand,
+  sim: async () => (await import('./sim.js')).addSimCommand,
+  serve: async () => (await import('./serve.js')).addServeCommand,
+};
+
+// Loading the others would be a good part of a short command's time.
+const named = Object.entries(commands).filter(([name]) => name === process.argv[2]);
+for (const [, load] of named.length > 0 ? named : Object.entries(commands)) (await load())(program);
 
 try {
   await program.parseAsync();
