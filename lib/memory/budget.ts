@@ -10,7 +10,7 @@ import { KernelpactError } from '../errors.js';
 import { checkWait, type WaitOptions, waitFor, waitOptionNames } from '../waiting.js';
 import { Account } from './account.js';
 import { Arena } from './arena.js';
-import { type Placement, placements } from './blocks.js';
+import { type Block, type Placement, placements } from './blocks.js';
 import { type MemoryStats, outOfMemory } from './ledger.js';
 import { NestedLedger } from './nested-ledger.js';
 import { Reservation, ReservedBytes } from './reservation.js';
@@ -72,7 +72,7 @@ export class MemoryBudget implements Disposable {
     const reserved = new ReservedBytes(this.#account, label, bytes);
     if (backing) {
       const { signal, timeout } = options;
-      const left = timeout && Math.max(0, timeout - (performance.now() - began));
+      const left = timeout && Math.max(0, Math.ceil(timeout - (performance.now() - began)));
       await this.#back(reserved, backing, { signal, timeout: left });
     }
     return new Reservation(reserved);
@@ -173,18 +173,20 @@ export class MemoryBudget implements Disposable {
 
   async #back(reserved: ReservedBytes, placement: Placement, options: WaitOptions): Promise<void> {
     const { account, label, size } = reserved;
-    const backed = account.source
-      .commit(Arena.blockBytes(size), placement)
-      .then((block) => reserved.back(block));
+    const committed = account.source.commit(Arena.blockBytes(size), placement);
     try {
-      await waitFor<void>(`the memory of "${label}"`, options, (resolve, reject) => {
-        backed.then(resolve, reject);
+      const block = await waitFor<Block>(`the memory of "${label}"`, options, (resolve, reject) => {
+        committed.then(resolve, reject);
         return () => {};
       });
+      reserved.back(block);
     } catch (error) {
-      const close = () => reserved.close();
       // A block that is still on its way stays on the books until it has come and gone.
-      void backed.then(close, close);
+      const gone = committed.then(
+        (block) => account.source.free(block),
+        () => {},
+      );
+      account.expectBack(size, gone, () => reserved.close());
       throw account.explain(error, size);
     }
   }

@@ -81,7 +81,7 @@ describe('slots', () => {
       /never fit/,
     );
     using _other = await device.memory.reserve(2 ** 25, { label: 'other' });
-    const waiting = createExecutor(job, { ...small, slotBytes: 2 ** 24, timeout: 20 });
+    const waiting = createExecutor(job, { ...small, slotBytes: 2 ** 24, timeout: 2000 });
     await expect(waiting).rejects.toThrow(/Timed out.*other/s);
     await device.memory.trim();
     expect(heldBy('greedy')).toBeUndefined();
