@@ -21,8 +21,10 @@ async function isSource(path: string): Promise<boolean> {
 }
 
 /** HIP source or a binary, told apart by content. */
-export async function readKernelFile(path: string): Promise<KernelFile> {
-  if (!(await isSource(path))) return { artifact: await readArtifact(path) };
+export async function readKernelFile(path: string, insts?: string): Promise<KernelFile> {
+  if (insts !== undefined || !(await isSource(path))) {
+    return { artifact: await readArtifact(path, { insts }) };
+  }
   const source = decodeText(await readSmallFile(path, maxSourceBytes));
   return { source, options: { fileName: path, includeDirs: [dirname(path)] } };
 }

@@ -17,6 +17,7 @@ export interface RunFlags {
   contract: string;
   arg?: string[];
   out?: string[];
+  insts?: string;
   device: string;
   json?: boolean;
 }
@@ -47,7 +48,7 @@ async function createBuffers(
 async function launchOnce(file: string, flags: RunFlags): Promise<void> {
   const contract = await readContract(flags.contract);
   const model = modelOf(contract);
-  const kernelFile = await readKernelFile(file);
+  const kernelFile = await readKernelFile(file, flags.insts);
   const values = await readLaunchValues(model, flags.arg);
   const outputs = assignments('--out', flags.out);
   for (const [path, output] of outputs) {

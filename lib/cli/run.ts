@@ -14,7 +14,8 @@ export function addRunCommand(program: Command): void {
       'saves a buffer afterwards, as .npy or raw; zeroed if not given',
       collect,
     )
-    .option('--device <selector>', 'such as gpu, gpu:1 or host', 'auto')
+    .option('--insts <file>', "an NPU program's instruction stream")
+    .option('--device <selector>', 'such as gpu, gpu:1, npu or host', 'auto')
     .option('--json', 'print JSON')
     .action(async (file: string, flags: RunFlags) => {
       const { runLaunch } = await import('./run-launch.js');

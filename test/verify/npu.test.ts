@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { xclbin } from '../npu/support/files.js';
 import { complement, copyContract, counting } from '../npu/support/scenario.js';
@@ -82,4 +84,15 @@ test('verify finds the part of an output that an NPU program leaves unwritten', 
   const { json } = await kernelpact('verify', ...program, '--sim', 'npu5', '--json', { cwd });
   expect(json.violations).toMatchObject([{ rule: 'unwritten', arg: 'to', offset: 256 }]);
   expect(json.rules['out-of-bounds'].coverage).toBe('partial');
+});
+
+test('run takes a program with its stream', async () => {
+  const input = counting(64);
+  const [from, to] = copyContract().args.map(({ name }) => name);
+  const flags = ['--insts', 'insts.bin', '--contract', 'copy.json', '--device', 'npu'];
+  const values = ['--arg', `${from}=${input.join()}`, '--out', `${to}=out.bin`];
+  const { status, stderr } = await onNpu('', 'run', 'copy.xclbin', ...flags, ...values);
+  expect(status, stderr).toBe(0);
+  const written = new Uint8Array(readFileSync(join(cwd, 'out.bin')));
+  expect([...new Int32Array(written.buffer)]).toEqual(complement(input));
 });
