@@ -27,7 +27,9 @@ extern "C" KERNEL void count(int* out) {
 }
 
 // Reads the block size, so it has hidden arguments.
-extern "C" KERNEL void convolve(int* out, int pad) { *out = pad + __builtin_amdgcn_workgroup_size_x(); }
+extern "C" KERNEL void convolve(int* out, int pad) {
+  *out = pad + __builtin_amdgcn_workgroup_size_x();
+}
 
 struct Row {
   unsigned char step;
