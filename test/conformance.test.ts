@@ -19,17 +19,15 @@ async function conform(id, prefix = []) {
   expect(status, stderr).toBe(0);
   expect(json.device.id).toBe(id);
   expect(json.tests.map(({ name }) => name)).toEqual(conformanceCases.map(({ name }) => name));
+  for (const { status, detail } of json.tests) {
+    if (status === 'skipped') expect(detail).toMatch(/^needs \d+ GiB free/);
+  }
   return json;
 }
 
 test.each((await listDevices()).filter(({ kind }) => kind !== 'npu'))(
   '$id ($target) conforms',
-  async ({ id }) => {
-    const { tests } = await conform(id);
-    for (const { status, detail } of tests) {
-      if (status === 'skipped') expect(detail).toMatch(/^needs \d+ GiB free|simulated/);
-    }
-  },
+  async ({ id }) => void (await conform(id)),
   suiteTimeout,
 );
 
@@ -40,10 +38,8 @@ describe.skipIf(lacksRocm)('through real HIP on the simulator', () => {
   ])(
     '$id of $devices $target conforms',
     async ({ target, devices, id }) => {
-      const { device, counts } = await conform(id, simulating(target, '--devices', `${devices}`));
+      const { device } = await conform(id, simulating(target, '--devices', `${devices}`));
       expect(device.target).toContain(target);
-      // Only the case that moves 4 GiB through every path is too slow for an interpreter.
-      expect(counts).toMatchObject({ passed: conformanceCases.length - 1, skipped: 1 });
     },
     suiteTimeout,
   );

@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict';
+import { freemem } from 'node:os';
 import { arrayClasses, elementTypes } from '../../contract/element-types.js';
 import { encodeFloats, isNarrowFloat } from '../../contract/narrow-floats.js';
 import { placements } from '../../memory/blocks.js';
@@ -95,8 +96,9 @@ export const bufferCases: ConformanceCase[] = [
   {
     name: 'buffers: one fill, write, copy and read each span more than 4 GiB',
     skip({ freeMemory, simulated }) {
-      if (simulated) return 'too slow on a simulated device';
-      return freeMemory < 14 * gibibyte ? 'needs 14 GiB free' : undefined;
+      // A simulated device's memory is the host's.
+      const free = Math.min(freeMemory, simulated ? freemem() : Infinity);
+      return free < 14 * gibibyte ? 'needs 14 GiB free' : undefined;
     },
     async run({ device }) {
       const length = gibibyte + 4096;
