@@ -89,9 +89,17 @@ class LazyFile implements DigestedSource {
   static async scan(path: string, file: FileHandle, size: number): Promise<LazyFile> {
     const hash = createHash('sha256');
     const states = [hash.copy()];
-    const buffer = Buffer.allocUnsafeSlow(4 * blockBytes);
-    for (let start = 0; start < size; start += buffer.length) {
-      const chunk = await fill(file, buffer.subarray(0, size - start), start);
+    // One half is read while the other is hashed.
+    const chunkBytes = 4 * blockBytes;
+    const halves = Buffer.allocUnsafeSlow(2 * chunkBytes);
+    const readChunk = (start: number) => {
+      const half = halves.subarray(start % halves.length);
+      return fill(file, half.subarray(0, Math.min(chunkBytes, size - start)), start);
+    };
+    let reading = readChunk(0);
+    for (let start = chunkBytes; start < size + chunkBytes; start += chunkBytes) {
+      const chunk = await reading;
+      if (start < size) reading = readChunk(start);
       for (let offset = 0; offset < chunk.length; offset += blockBytes) {
         states.push(hash.update(chunk.subarray(offset, offset + blockBytes)).copy());
       }
