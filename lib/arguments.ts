@@ -1,6 +1,16 @@
 // Checks on the arguments of public calls, which plain JavaScript can get wrong.
 import { KernelpactError } from './errors.js';
 
+/** An object that holds values by name, as opposed to null, a list or a typed array. */
+export function isRecord(value: unknown): value is Record<string, unknown> {
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    !Array.isArray(value) &&
+    !ArrayBuffer.isView(value)
+  );
+}
+
 /** Names a wrong value for a message. */
 export function describeValue(value: unknown): string {
   if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;

@@ -1,5 +1,6 @@
 // What a caller may ask of the compiler, and the checks that come before any work.
 import { resolve } from 'node:path';
+import { isRecord } from '../arguments.js';
 import type { SourcePlatform } from '../artifact/model.js';
 import { modelOf } from '../contract/define.js';
 import type { Contract } from '../contract/format.js';
@@ -66,9 +67,10 @@ const targetPatterns: Readonly<Record<SourcePlatform, RegExp>> = {
 type Test = (value: unknown) => boolean;
 const isText: Test = (value) => typeof value === 'string' && value !== '' && !value.includes('\0');
 const isTexts: Test = (value) => Array.isArray(value) && Array.from(value).every(isText);
-const isRecord: Test = (value) => Object.prototype.toString.call(value) === '[object Object]';
+// A Map would pass for an object with nothing in it.
+const isTable: Test = (value) => isRecord(value) && !(Symbol.iterator in value);
 const isFlagsByPlatform: Test = (value) =>
-  isRecord(value) &&
+  isTable(value) &&
   Object.entries(value as object).every(
     ([platform, flags]) => Object.hasOwn(targetPatterns, platform) && isTexts(flags ?? []),
   );
@@ -77,7 +79,7 @@ const rules: { readonly [Name in keyof BuildOptions]-?: readonly [expected: stri
   targets: ['a list of targets', isTexts],
   contracts: ['a list of contracts', Array.isArray],
   waveSize: ['32 or 64', (value) => value === 32 || value === 64],
-  defines: ['an object of names and values', isRecord],
+  defines: ['an object of names and values', isTable],
   includeDirs: ['a list of folders', isTexts],
   flags: [
     'a list of flags, or lists under amd, nvidia and host',

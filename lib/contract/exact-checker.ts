@@ -1,6 +1,6 @@
 // Every launch rule, in exact arithmetic and with no code generation. It decides and explains;
 // the generated checker only lets common, valid launches through sooner.
-import { describeValue } from '../arguments.js';
+import { describeValue, isRecord } from '../arguments.js';
 import type { LaunchRule, Violation } from '../errors.js';
 import { isInteger, sizeOf } from './element-types.js';
 import { evaluate } from './evaluate.js';
@@ -61,8 +61,7 @@ class LaunchCheck {
 
   #collect(args: readonly Arg[], values: unknown, struct: string): void {
     const names = args.filter(isPassed).map((arg) => arg.name);
-    const isObject = typeof values === 'object' && values !== null;
-    if (!isObject || Array.isArray(values) || ArrayBuffer.isView(values)) {
+    if (!isRecord(values)) {
       const rule = values === undefined ? 'missing' : 'type';
       const expected = `an object with ${names.join(', ') || 'no fields'}`;
       this.#refuse(rule, struct || 'args', expected, describeValue(values));
@@ -76,7 +75,7 @@ class LaunchCheck {
       this.#refuse('unknown', struct ? `${struct}.${key}` : key, expected, `"${key}"`);
     }
     for (const arg of args.filter(isPassed)) {
-      const value = (values as Record<string, unknown>)[arg.name];
+      const value = values[arg.name];
       if (arg.kind === 'struct') this.#collect(arg.fields, value, arg.path);
       else this.#given.set(arg.path, value);
     }

@@ -1,5 +1,6 @@
 // The shape of a contract. The published JSON Schema is generated from it.
 import * as z from 'zod';
+import { isRecord } from '../arguments.js';
 import { elementTypes } from './element-types.js';
 import type { Contract } from './format.js';
 import { contractLimits } from './limits.js';
@@ -74,11 +75,8 @@ export function contractJsonSchema(): object {
 const shallowContract = contractOf(z.unknown(), z.unknown());
 const shallowStruct = structOf(z.unknown());
 
-const isRecord = (value: unknown): value is Record<PropertyKey, unknown> =>
-  typeof value === 'object' && value !== null;
-
 function valueAt(root: unknown, path: FieldPath): unknown {
-  return path.reduce((value, step) => (isRecord(value) ? value[step] : undefined), root);
+  return path.reduce((value, step) => Object(value)[step], root);
 }
 
 export const isDraftMark = (value: unknown): boolean =>
