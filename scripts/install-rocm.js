@@ -1,11 +1,11 @@
 // Gives the tests a real HIP runtime to run on the simulator, unless the machine has one.
-import { bundledRocm } from '../dist/binding/libraries.js';
+import { bundledRocm } from '../dist/vendor-libraries.js';
 import { findRocm } from '../dist/verify/simulator-libraries.js';
 import { installFromConda } from './conda.js';
 
 const pinned = 'hip-runtime-amd=6.3.3';
 
-const problem = findRocm() ? undefined : installFromConda(pinned, bundledRocm, findRocm);
+const problem = findRocm() ? undefined : installFromConda(pinned, bundledRocm(), findRocm);
 if (problem) {
   const outcome = process.env.CI ? 'CI is set, so this is a failure' : 'They will be SKIPPED';
   const rule = '!'.repeat(100);

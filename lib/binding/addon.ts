@@ -1,25 +1,26 @@
 import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
 import { type ErrorCode, KernelpactError } from '../errors.js';
-
-export const packageRoot = fileURLToPath(new URL('../..', import.meta.url));
+import { packagePath } from '../package.js';
 
 let loaded: unknown;
 
 /** Loads the addon on first use. `Surface` types the part that the caller needs. */
 export function loadAddon<Surface>(): Surface {
   if (loaded) return loaded as Surface;
-  const require = createRequire(import.meta.url);
+  const root = packagePath();
   try {
-    const addon = require('node-gyp-build')(packageRoot);
+    const addon = createRequire(import.meta.url)('node-gyp-build')(root);
     addon.setErrorFactory(
       (code: ErrorCode, text: string, remedy?: string) =>
         new KernelpactError(code, text, { remedy }),
     );
     loaded = addon;
   } catch (cause) {
-    throw new KernelpactError('no-runtime', `The kernelpact addon does not load: ${cause}`, {
-      remedy: 'Build it with "npm rebuild kernelpact", which needs g++, make and Python.',
+    const reason = (cause as Error).message.trim();
+    throw new KernelpactError('no-runtime', `The kernelpact addon does not load: ${reason}`, {
+      remedy:
+        'The prebuilt one is for x86-64 with glibc 2.28 or later. Elsewhere, build it with ' +
+        '"npm rebuild kernelpact", which needs g++ 12, make and Python 3.',
       cause,
     });
   }

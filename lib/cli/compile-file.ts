@@ -1,11 +1,11 @@
 import { dirname } from 'node:path';
-import { bundledRocm } from '../binding/libraries.js';
 import { buildBundle } from '../compiler/build.js';
 import type { CacheOutcome } from '../compiler/cache-stats.js';
 import type { CompiledBundle } from '../compiler/compile.js';
 import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/options.js';
 import { readContract } from '../contract/file.js';
 import { decodeText, readSmallFile } from '../files.js';
+import { bundledRocm } from '../vendor-libraries.js';
 import { definesOf } from './flags.js';
 import { checkKeepsInputs, replaceFile } from './output-files.js';
 
@@ -38,7 +38,7 @@ export async function compileFile(file: string, flags: CompileFlags): Promise<vo
   for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
 
   const options = { ...(await optionsOf(file, flags)), signal: interruption.signal };
-  const bundle = await buildBundle(planCompile(source, options), [bundledRocm]);
+  const bundle = await buildBundle(planCompile(source, options), [bundledRocm()]);
   await replaceFile(flags.output, bundle.bytes);
   report(bundle, flags);
 }

@@ -1,18 +1,18 @@
 // Compiles for GPUs, with hiprtc or NVRTC.
 import { readdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
 import { dirname, isAbsolute, join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { deserialize, serialize } from 'node:v8';
 import type { RtcPlatform, RtcResult } from '../binding/compiler.js';
-import { cudaRoots, libraryCandidates, rocmRoots } from '../binding/libraries.js';
 import { KernelpactError } from '../errors.js';
+import { packagePath } from '../package.js';
+import { cudaRoots, libraryCandidates, rocmRoots } from '../vendor-libraries.js';
 import { runChild } from './child-process.js';
 import type { Job } from './options.js';
 import type { RtcRequest } from './rtc-child.js';
 import { CompilerRefusal, type RawImage, remembering, type Toolchain } from './toolchain.js';
 import { signatureRecords, type Workspace } from './workspace.js';
 
-const childScript = fileURLToPath(new URL('./rtc-child.js', import.meta.url));
+const childScript = packagePath('dist/compiler/rtc-child.js');
 const searchTimeout = 30_000;
 
 const vendors = {

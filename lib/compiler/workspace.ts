@@ -4,8 +4,8 @@ import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promis
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { signatureHeaderBytes, signaturePrefix } from '../artifact/signatures.js';
-import { packageRoot } from '../binding/addon.js';
 import { KernelpactError } from '../errors.js';
+import { packagePath } from '../package.js';
 import type { Job } from './options.js';
 
 /** The source has a file to itself, which keeps its line numbers. */
@@ -15,7 +15,7 @@ export const definesName = 'kernelpact-defines.h';
 /** Errors in the line that names entry `n` are reported in the file of this name and `n`. */
 export const entryFilePrefix = 'kernelpact-entry-';
 
-const preludeFolder = join(packageRoot, 'native/prelude');
+const preludeFolder = packagePath('native/prelude');
 
 /** The prelude declares what these would, so they are replaced by empty files. */
 const hipHeaders = [
@@ -101,7 +101,7 @@ let preludeDigest: Promise<string> | undefined;
 
 /** Covers the headers, and this folder's code, which writes the rest of each unit. */
 export function digestOfPrelude(): Promise<string> {
-  preludeDigest ??= digestOfFolders([preludeFolder, join(packageRoot, 'dist/compiler')]);
+  preludeDigest ??= digestOfFolders([preludeFolder, packagePath('dist/compiler')]);
   return preludeDigest;
 }
 

@@ -1,5 +1,5 @@
-import { libraryCandidates, rocmRoots } from '../binding/libraries.js';
 import { loadRuntime, type NativePlatform, native } from '../binding/runtime.js';
+import { libraryCandidates, rocmRoots } from '../vendor-libraries.js';
 import { type DeviceInfo, deviceInfoOf } from './device-info.js';
 
 /** The devices of some platforms, and why the others gave none. */

@@ -1,9 +1,9 @@
 // Finds the two halves of a simulated GPU: a real ROCm, and our stand-in for the layer below it.
 import { existsSync } from 'node:fs';
 import { dirname, isAbsolute, join } from 'node:path';
-import { packageRoot } from '../binding/addon.js';
-import { bundledRocm, libraryCandidates, rocmRoots } from '../binding/libraries.js';
 import { KernelpactError } from '../errors.js';
+import { packagePath } from '../package.js';
+import { bundledRocm, libraryCandidates, rocmRoots } from '../vendor-libraries.js';
 
 export interface Rocm {
   /** Undefined for a ROCm on the system's library path. */
@@ -28,7 +28,7 @@ export function findRocm(): Rocm | undefined {
   const system = systemFolders().flatMap((folder) =>
     hipNames.map((name) => ({ root: undefined, hipLibrary: join(folder, name) })),
   );
-  const candidates = [...rocmRoots().flatMap(under), ...system, ...under(bundledRocm)];
+  const candidates = [...rocmRoots().flatMap(under), ...system, ...under(bundledRocm())];
   return candidates.find(({ hipLibrary }) => existsSync(hipLibrary));
 }
 
@@ -54,10 +54,10 @@ const standInNames = { GPU: 'libhsa-runtime64.so.1', NPU: 'libkernelpact-npu-sim
 export function standIn(device: keyof typeof standInNames): string {
   const folders = ['build/Release', 'build/Debug', `prebuilds/linux-${process.arch}`];
   const found = folders
-    .map((folder) => join(packageRoot, folder, standInNames[device]))
+    .map((folder) => packagePath(join(folder, standInNames[device])))
     .find((path) => existsSync(path));
   if (found) return found;
   throw new KernelpactError('no-runtime', `This copy of kernelpact has no ${device} simulator.`, {
-    remedy: `Build it with "node scripts/build-native.js" in ${packageRoot}.`,
+    remedy: `Build it with "node scripts/build-native.js" in ${packagePath()}.`,
   });
 }

@@ -1,9 +1,8 @@
 // The child's half of `doctor` and `selftest`.
 import { readFileSync } from 'node:fs';
-import type { NativePlatform } from '../../binding/runtime.js';
 import { KernelpactError } from '../../errors.js';
 import { type Device, openDevice } from '../../runtime/device.js';
-import type { DeviceInfo } from '../../runtime/device-info.js';
+import type { DeviceInfo, DevicePlatform } from '../../runtime/device-info.js';
 import { librariesOf, type Survey, survey } from '../../runtime/discovery.js';
 import { selectDevice } from '../../runtime/selectors.js';
 
@@ -13,7 +12,7 @@ export interface Probe extends Survey {
   readonly librariesLoaded: string[];
 }
 
-export async function surveyDevices(platforms: readonly NativePlatform[]): Promise<Probe> {
+export async function surveyDevices(platforms: readonly DevicePlatform[]): Promise<Probe> {
   const found = await survey(platforms);
   const mappings = readFileSync('/proc/self/maps', 'utf8');
   const loaded = mappings.match(/\/.*\/lib(amdhip64|hsa-runtime64|cuda)\.so.*$/gm);

@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import type { Socket } from 'node:net';
-import { fileURLToPath } from 'node:url';
 import { ContractError, type ErrorCode, KernelpactError, type Violation } from '../../errors.js';
+import { packagePath } from '../../package.js';
 import type { Tasks } from './main.js';
 
 export interface Request {
@@ -22,7 +22,6 @@ export type Reply = { readonly result: unknown } | { readonly error: SentError }
 /** The child gave no answer: it passed its time limit (`timeout`) or it died (`device-lost`). */
 export class ChildLost extends KernelpactError {}
 
-const program = fileURLToPath(new URL('./main.js', import.meta.url));
 const keptOutputLength = 2000;
 /** A process that is stuck inside a driver outlives even SIGKILL. */
 const longestWaitForExit = 3000;
@@ -103,7 +102,7 @@ export class TaskProcess implements AsyncDisposable {
   }
 
   #start(): Running {
-    const child = fork(program, {
+    const child = fork(packagePath('dist/verify/child/main.js'), {
       // The parent's flags, such as --inspect or a test runner's loader, are not for the child.
       execArgv: [],
       env: { ...process.env, NODE_OPTIONS: undefined, ...this.#env },

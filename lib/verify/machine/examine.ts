@@ -1,11 +1,8 @@
 // Examines a machine without trusting it: every probe runs in a child process, with a time limit.
-import { readFileSync } from 'node:fs';
 import { release } from 'node:os';
-import { join } from 'node:path';
-import { packageRoot } from '../../binding/addon.js';
-import type { NativePlatform } from '../../binding/runtime.js';
 import { KernelpactError } from '../../errors.js';
-import type { DeviceInfo } from '../../runtime/device-info.js';
+import { packageVersion } from '../../package.js';
+import type { DeviceInfo, DevicePlatform } from '../../runtime/device-info.js';
 import type { Absence } from '../../runtime/discovery.js';
 import { ChildLost, type TaskProcess } from '../child/process.js';
 import {
@@ -39,7 +36,7 @@ export interface ExamineOptions {
 }
 
 /** Probed apart, so that a hung GPU does not hide the others. */
-const groups: Readonly<Record<string, readonly NativePlatform[]>> = {
+const groups: Readonly<Record<string, readonly DevicePlatform[]>> = {
   gpu: ['amd', 'nvidia'],
   npu: ['xdna'],
   host: ['host'],
@@ -84,9 +81,8 @@ export async function examineMachine(
   const absences = answered.flatMap((probe) => probe.absences);
   if (system) findings.push(...explain(system, devices, absences));
 
-  const { version } = JSON.parse(readFileSync(join(packageRoot, 'package.json'), 'utf8'));
   return {
-    versions: { kernelpact: version, node: process.version, linux: release() },
+    versions: { kernelpact: packageVersion(), node: process.version, linux: release() },
     system,
     environment: variablesInForce(process.env),
     librariesTried: Object.assign({}, ...answered.map((probe) => probe.librariesTried)),

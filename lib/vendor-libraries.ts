@@ -1,9 +1,9 @@
 // Where vendor libraries are looked for. Nothing is ever loaded from the working directory.
 import { isAbsolute, join } from 'node:path';
-import { packageRoot } from './addon.js';
+import { packagePath } from './package.js';
 
 /** The ROCm that `npm test` installs. Only `sim` and `compile` use it. */
-export const bundledRocm = join(packageRoot, '.cache/rocm');
+export const bundledRocm = (): string => packagePath('.cache/rocm');
 
 const absolute = (paths: (string | undefined)[]): string[] =>
   paths.filter((path): path is string => path !== undefined && isAbsolute(path));

@@ -1,0 +1,68 @@
+// Checks that each part of lib/ imports only from the parts that it rests on.
+// Usage: check-imports.js [FOLDER]
+import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import ts from 'typescript';
+import { root } from './run.js';
+
+/** The files that lie directly in lib/, apart from index.ts. */
+const shared = 'the shared files';
+
+/** Lowest first. A part may import from itself and from earlier ones. */
+const order = [
+  shared,
+  'contract',
+  'artifact',
+  'memory',
+  'binding',
+  'compiler',
+  'runtime',
+  'executor',
+  'verify',
+  'inference',
+  'cli',
+  'index',
+];
+
+/** Everything else reaches the addon through these, and so cannot go around their checks. */
+const usersOfBinding = ['binding', 'compiler', 'runtime'];
+
+/** @param {string} path within lib/ */
+function partOf(path) {
+  if (path.includes('/')) return path.slice(0, path.indexOf('/'));
+  return /^index\.[jt]s$/.test(path) ? 'index' : shared;
+}
+
+/** @param {string} file @param {string} specifier @returns {string | undefined} */
+function breachOf(file, specifier) {
+  if (/^kernelpact(\/|$)/.test(specifier)) return 'the package must not import itself by name';
+  if (!specifier.startsWith('.')) return undefined;
+
+  const [from, to] = [partOf(file), partOf(join(dirname(file), specifier))];
+  if (!order.includes(to)) return 'that is no part of lib/';
+  if (order.indexOf(to) > order.indexOf(from)) return `${from} may not import from ${to}`;
+  if (to === 'binding' && !usersOfBinding.includes(from)) {
+    return 'only compiler and runtime may import from binding';
+  }
+  return undefined;
+}
+
+/** @param {string} folder @param {string} file */
+function problemsOf(folder, file) {
+  if (!order.includes(partOf(file))) return [`${file}: its folder has no place in the order`];
+  const { importedFiles } = ts.preProcessFile(readFileSync(join(folder, file), 'utf8'));
+  return importedFiles.flatMap(({ fileName }) => {
+    const breach = breachOf(file, fileName);
+    return breach ? `${file} imports ${fileName}: ${breach}` : [];
+  });
+}
+
+const folder = resolve(root, process.argv[2] ?? 'lib');
+const problems = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+  .filter((file) => file.endsWith('.ts'))
+  .sort()
+  .flatMap((file) => problemsOf(folder, file));
+if (problems.length > 0) {
+  console.error(`${problems.join('\n')}\nThe order is in scripts/check-imports.js.`);
+  process.exitCode = 1;
+}
