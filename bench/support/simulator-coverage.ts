@@ -1,13 +1,8 @@
 // Runs under `sim --audit`: loads a binary, and prints how much of its code the simulator can run.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import {
-  type ArgDeclaration,
-  defineContract,
-  type KernelArgument,
-  openDevice,
-  readArtifact,
-} from 'kernelpact';
+import { type ArgDeclaration, defineContract, openDevice, readArtifact } from 'kernelpact';
+import type { KernelArgument } from '../../dist/artifact/model.js';
 
 export interface Coverage {
   readonly kernels: number;

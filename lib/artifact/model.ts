@@ -16,7 +16,7 @@ export interface KernelArgument {
   readonly name?: string;
   /** Absent means unknown. */
   readonly access?: 'read' | 'write' | 'readwrite';
-  /** Only fills a gap, so a contract may leave it out. */
+  /** Only fills a gap, so a contract may leave it out. @internal */
   readonly padding?: boolean;
 }
 
@@ -47,7 +47,10 @@ export interface KernelDescription {
   /** The only block shape that the kernel was built for, where the binary states it. */
   readonly requiredBlock?: readonly [number, number, number];
   readonly resources?: KernelResources;
-  /** No compiler wrote the metadata, so it may call an output read-only or a pointer a value. */
+  /**
+   * No compiler wrote the metadata, so it may call an output read-only or a pointer a value.
+   * @internal
+   */
   readonly assembled?: boolean;
   /** Untidiness in the metadata that does not stop the kernel from loading. */
   readonly oddities?: readonly string[];

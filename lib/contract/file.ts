@@ -63,14 +63,8 @@ function syntaxError(text: string, fileName: string, cause: unknown): Kernelpact
   return new KernelpactError('invalid-contract', `${position}: not valid JSON: ${reason}`);
 }
 
-/** Reads a contract from JSON text. The file name is only for messages. */
-export function parseContract(json: string, fileName = 'contract'): Contract {
-  if (typeof json !== 'string') {
-    throw new KernelpactError('invalid-argument', 'parseContract takes JSON text');
-  }
-  if (json.length > maxFileBytes) {
-    throw new KernelpactError('limit-exceeded', `${fileName} is over the 1 MiB of a contract`);
-  }
+/** The file name is only for messages. */
+function parseContract(json: string, fileName: string): Contract {
   const text = json.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n');
 
   let root: ValueNode;

@@ -1,4 +1,4 @@
-import { parseContract, readArtifact } from 'kernelpact';
+import { defineContract, readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
 import { check } from './support/check.js';
 import { draft, fillMarks, inspect, inspectJson } from './support/cli.js';
@@ -91,7 +91,7 @@ describe.skipIf(lacksLlvm)('kernelpact inspect --draft', () => {
     async (name) => {
       const path = save(compile());
       const contract = draft(path, '--kernel', name);
-      expect(() => parseContract(JSON.stringify(contract))).toThrow(/mark left in a draft/);
+      expect(() => defineContract(contract)).toThrow(/mark left in a draft/);
       await expect(check(path, fillMarks(contract))).resolves.toBeDefined();
     },
   );

@@ -2,7 +2,7 @@ import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import Ajv from 'ajv/dist/2020.js';
-import { defineContract, parseContract, readContract } from 'kernelpact';
+import { defineContract, readContract } from 'kernelpact';
 import { afterAll, describe, expect, test } from 'vitest';
 import { contractJsonSchema } from '../../dist/contract/schema.js';
 import { basicKernels } from '../../dist/verify/conformance/basic-kernels.js';
@@ -150,6 +150,4 @@ describe('contract files', () => {
       code: 'unreadable-file',
     });
   });
-
-  test('text can be parsed without a file', () => expect(parseContract(text)).toEqual(saxpy));
 });

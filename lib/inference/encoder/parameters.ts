@@ -2,7 +2,7 @@
 import type { DeviceBuffer } from '../../runtime/buffer.js';
 import type { OperatorType } from '../operators/contracts.js';
 import { badFile } from '../weights/faults.js';
-import { openWeights } from '../weights/index.js';
+import { openWeights } from '../weights/weights.js';
 import type { Architecture } from './architecture.js';
 
 export type Tensor = DeviceBuffer<OperatorType>;

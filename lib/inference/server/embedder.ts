@@ -8,7 +8,7 @@ import { describeDevice } from '../../runtime/device-info.js';
 import { checkWait } from '../../waiting.js';
 import { type Encoder, loadEncoder } from '../encoder/encoder.js';
 import type { Tokens } from '../encoder/tokenizer.js';
-import { type DownloadProgress, resolveModel } from '../weights/index.js';
+import { type DownloadProgress, resolveModel } from '../weights/resolve-model.js';
 import type { Embeddings, ModelDescription, WorkerSettings } from './protocol.js';
 
 /** One batch runs while the next is prepared. More would only make batches smaller. */
