@@ -26,12 +26,22 @@ export function invalidArgument(name: string, expected: string, actual: unknown)
   return new KernelpactError('invalid-argument', message);
 }
 
-export function checkCount(name: string, value: unknown, most = Number.MAX_SAFE_INTEGER): number {
-  if (Number.isInteger(value) && (value as number) >= 0 && (value as number) <= most) {
+export function checkInteger(
+  name: string,
+  value: unknown,
+  least: number,
+  most = Number.MAX_SAFE_INTEGER,
+): number {
+  if (Number.isInteger(value) && (value as number) >= least && (value as number) <= most) {
     return (value as number) + 0;
   }
-  const range = most === Number.MAX_SAFE_INTEGER ? 'of 0 or more' : `from 0 to ${most}`;
+  const isOpen = most === Number.MAX_SAFE_INTEGER;
+  const range = isOpen ? `of ${least} or more` : `from ${least} to ${most}`;
   throw invalidArgument(name, `a whole number ${range}`, value);
+}
+
+export function checkCount(name: string, value: unknown, most?: number): number {
+  return checkInteger(name, value, 0, most);
 }
 
 export function checkChoice<T>(name: string, value: T, choices: readonly T[]): T {

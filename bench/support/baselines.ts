@@ -9,7 +9,7 @@ import { compile, type DeviceInfo } from 'kernelpact';
 import { checkKernel } from '../../dist/artifact/check-kernel.js';
 import { modelOf } from '../../dist/contract/define.js';
 import { librariesOf } from '../../dist/runtime/discovery.js';
-import { saxpyContract, saxpySource } from './saxpy.js';
+import { saxpyContract, saxpySource } from '../../dist/verify/conformance/saxpy.js';
 
 const root = fileURLToPath(new URL('../..', import.meta.url));
 

@@ -1,4 +1,10 @@
-import { checkChoice, checkOptions, checkText, invalidArgument } from '../arguments.js';
+import {
+  checkChoice,
+  checkInteger,
+  checkOptions,
+  checkText,
+  invalidArgument,
+} from '../arguments.js';
 import { Device } from '../runtime/device.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
 import type { AnyJob } from './job.js';
@@ -49,6 +55,7 @@ const defaults = {
   timeout: 10_000,
 } as const;
 
+const maxSlots = 64;
 const optionNames = [...Object.keys(defaults), 'devices', ...waitOptionNames];
 
 function checkJob(job: AnyJob, mode: ExecutorMode): void {
@@ -64,11 +71,9 @@ function checkNumbers(settings: Settings): void {
   for (const name of ['slots', 'slotBytes', 'maxItems', 'maxQueued', 'maxPrepared'] as const) {
     const value = settings[name];
     const isUnlimited = value === Infinity && defaults[name] === Infinity;
-    if (isUnlimited || (Number.isSafeInteger(value) && value > 0)) continue;
-    throw invalidArgument(name, 'a whole number of 1 or more', value);
+    if (!isUnlimited) checkInteger(name, value, 1, name === 'slots' ? maxSlots : undefined);
   }
-  const { slots, fillRatio, maxDelay } = settings;
-  if (slots > 64) throw invalidArgument('slots', 'at most 64', slots);
+  const { fillRatio, maxDelay } = settings;
   if (!(typeof fillRatio === 'number' && fillRatio > 0 && fillRatio <= 1)) {
     throw invalidArgument('fillRatio', 'a number above 0, up to 1', fillRatio);
   }

@@ -1,7 +1,8 @@
 import { renameSync, writeFileSync } from 'node:fs';
+import { checkChoice, checkInteger } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import { readFaults, type SimulatorFault } from './simulator-faults.js';
-import { requireInteger, Switches, settingPrefix } from './simulator-switches.js';
+import { Switches, settingPrefix } from './simulator-switches.js';
 
 export interface SimulatorStats {
   /** Device memory in use, HIP's own included. */
@@ -55,6 +56,7 @@ export interface SimulatedGpu {
   /**
    * Until disposal, a fault on any device ends only its kernel, and is kept for `take`.
    * A watch holds for the launches that start meanwhile.
+   * @internal
    */
   collectFaults(watch?: KernelWatch): FaultCollector;
 }
@@ -68,18 +70,21 @@ export function simulatedGpu(index = 0): SimulatedGpu {
     });
   }
   const devices = Number(process.env[`${settingPrefix}DEVICES`]);
-  const switches = new Switches(folder, requireInteger(index, 'The index', 0, devices - 1));
-  const ordinal = (nth: number) => requireInteger(nth, 'nth', 1);
+  const switches = new Switches(folder, checkInteger('The index', index, 0, devices - 1));
+  const ordinal = (nth: number) => checkInteger('nth', nth, 1);
 
   return {
     pause: () => switches.set('paused', 1),
     resume: () => switches.set('paused', 0),
     failAllocation: (nth = 1, memory = 'device') =>
-      switches.set(choose(allocationSwitches, memory, 'memory'), ordinal(nth)),
+      switches.set(
+        allocationSwitches[checkChoice('memory', memory, ['device', 'pinned'] as const)],
+        ordinal(nth),
+      ),
     capMemory: (bytes) =>
       switches.set(
         'memoryCapPlusOne',
-        bytes === Infinity ? 0 : requireInteger(bytes, 'bytes', 0) + 1,
+        bytes === Infinity ? 0 : checkInteger('bytes', bytes, 0) + 1,
       ),
     hang: (nth = 1) => switches.set('hang', ordinal(nth)),
     fault: (nth = 1) => switches.set('fault', ordinal(nth)),
@@ -107,16 +112,6 @@ const resettable = [
 
 /** Whether a buffer is readable and is writable, as the simulator reads it. */
 const permissions = { read: '1 0', write: '0 1', readwrite: '1 1' } as const;
-
-function choose<Key extends string, Value>(
-  table: Record<Key, Value>,
-  key: Key,
-  name: string,
-): Value {
-  if (Object.hasOwn(table, key)) return table[key];
-  const known = Object.keys(table).join(', ');
-  throw new KernelpactError('invalid-argument', `${name} must be one of ${known}; got ${key}.`);
-}
 
 function collectFaults(switches: Switches, watch: KernelWatch | undefined): FaultCollector {
   if (switches.get('survivesFaults') !== 0) {
@@ -151,9 +146,9 @@ function writeWatch(path: string, { kernel, buffers }: KernelWatch): void {
   }
   const lines = buffers.map(({ offset, bytes, access, partial }) =>
     [
-      requireInteger(offset, 'offset', 0),
-      requireInteger(bytes, 'bytes', 0),
-      choose(permissions, access, 'access'),
+      checkInteger('offset', offset, 0),
+      checkInteger('bytes', bytes, 0),
+      permissions[checkChoice('access', access, ['read', 'write', 'readwrite'] as const)],
       access === 'write' && !partial ? 1 : 0,
     ].join(' '),
   );

@@ -1,12 +1,14 @@
 // The environment in which a process sees simulated GPUs, an NPU, or both.
+
 import { mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
+import { checkInteger } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import { readFaults, readGaps, type SimulatorFault } from './simulator-faults.js';
 import { librariesToPreload, type Rocm, requireRocm, standIn } from './simulator-libraries.js';
 import { installNpu, type NpuOptions, npuSettings, npuTargets } from './simulator-npu.js';
-import { maxSimulatedDevices, requireInteger, settingPrefix } from './simulator-switches.js';
+import { maxSimulatedDevices, settingPrefix } from './simulator-switches.js';
 
 export const runnableTargets = ['gfx1151', 'gfx1100', 'gfx942', 'gfx90a'];
 /** Their code objects load, but their newer instructions are not implemented. */
@@ -110,11 +112,11 @@ function gpuSetup(options: SimulatorOptions) {
 function settingsOf(options: SimulatorOptions) {
   const { target, devices = 1, memoryBytes = 16 * 2 ** 30 } = options;
   const ordinal = (value: number | undefined, name: string) =>
-    value === undefined ? 0 : requireInteger(value, name, 1);
+    value === undefined ? 0 : checkInteger(name, value, 1);
   return {
     TARGET: target,
-    DEVICES: requireInteger(devices, 'The number of devices', 1, maxSimulatedDevices),
-    MEMORY: requireInteger(memoryBytes, 'The memory in bytes', 2 ** 24, 2 ** 40),
+    DEVICES: checkInteger('The number of devices', devices, 1, maxSimulatedDevices),
+    MEMORY: checkInteger('The memory in bytes', memoryBytes, 2 ** 24, 2 ** 40),
     FAIL_ALLOCATION: ordinal(options.failAllocation, 'The allocation to fail'),
     HANG: ordinal(options.hang, 'The kernel to hang'),
     FAULT: ordinal(options.fault, 'The kernel to fault'),

@@ -1,8 +1,10 @@
 // The settings and the files of a simulated NPU. native/simulator/npu/settings.cc reads them.
+
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { checkInteger } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
-import { requireInteger, settingPrefix } from './simulator-switches.js';
+import { settingPrefix } from './simulator-switches.js';
 
 /** PCI device and revision. */
 const identities: Record<string, readonly [string, string]> = {
@@ -51,7 +53,7 @@ export function npuSettings(target: string, { npu = [], npuTrace }: NpuOptions) 
         remedy: `Choose from ${known.join(', ')}.`,
       });
     }
-    failures.set(name, requireInteger(Number(ordinal), `The N of ${name}=N`, 1));
+    failures.set(name, checkInteger(`The N of ${name}=N`, Number(ordinal), 1));
   }
   return { target, conditions: npu, failures, trace: npuTrace ? resolve(npuTrace) : '' };
 }

@@ -2,7 +2,6 @@
 // native/simulator/gpu/switches.h holds the same layout.
 import { closeSync, constants, openSync, readSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
-import { KernelpactError } from '../errors.js';
 
 export const settingPrefix = 'KERNELPACT_SIMULATOR_';
 export const maxSimulatedDevices = 8;
@@ -66,18 +65,4 @@ export class Switches {
       closeSync(file);
     }
   }
-}
-
-export function requireInteger(
-  value: number,
-  name: string,
-  least: number,
-  most: number = Number.MAX_SAFE_INTEGER,
-): number {
-  if (Number.isInteger(value) && value >= least && value <= most) return value;
-  const range = most === Number.MAX_SAFE_INTEGER ? `at least ${least}` : `from ${least} to ${most}`;
-  throw new KernelpactError(
-    'invalid-argument',
-    `${name} must be a whole number, ${range}; got ${String(value)}.`,
-  );
 }

@@ -45,11 +45,7 @@ export function describeEachTarget(title, define) {
   }
 }
 
-export const saxpySource = `
-extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) {
-  unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-  if (i < n) y[i] = a * x[i] + y[i];
-}`;
+export { saxpyDefinition as saxpy, saxpySource } from '../support/saxpy.js';
 
 export const scalar = (name, type, more = {}) => ({ name, type, ...more });
 export const buffer = (name, type, access = 'readwrite', length = 1) => ({
@@ -59,18 +55,6 @@ export const buffer = (name, type, access = 'readwrite', length = 1) => ({
   length,
 });
 export const contractOf = (entry, ...args) => ({ entry, args, block: [1], grid: [1] });
-
-export const saxpy = {
-  entry: 'saxpy',
-  args: [
-    scalar('a', 'f32'),
-    buffer('x', 'f32', 'read', 'n'),
-    buffer('y', 'f32', 'readwrite', 'n'),
-    scalar('n', 'u32'),
-  ],
-  block: [256],
-  grid: ['cdiv(n, 256)'],
-};
 
 export const failureOf = (promise) =>
   promise.then(

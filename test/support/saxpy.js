@@ -1,24 +1,9 @@
-import { defineContract } from 'kernelpact';
+import { saxpyContract, saxpySource } from '../../dist/verify/conformance/saxpy.js';
 
-export const saxpySource = `
-  extern "C" __global__ void saxpy(float a, const float* x, float* y, unsigned n) {
-    const unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
-    if (i < n) y[i] = a * x[i] + y[i];
-  }`;
+export { saxpyContract, saxpySource };
 
-export const saxpyDefinition = {
-  entry: 'saxpy',
-  args: [
-    { name: 'a', type: 'f32' },
-    { name: 'x', type: 'f32', access: 'read', length: 'n' },
-    { name: 'y', type: 'f32', access: 'readwrite', length: 'n' },
-    { name: 'n', type: 'u32' },
-  ],
-  block: [256],
-  grid: ['cdiv(n, 256)'],
-};
-
-export const saxpyContract = defineContract(saxpyDefinition);
+/** As plain data, which `defineContract` has not seen. */
+export const saxpyDefinition = structuredClone(saxpyContract);
 
 /** With x = [1, 2, 3] and y zeroed. */
 export async function prepareSaxpy(device) {

@@ -1,4 +1,10 @@
-import { checkOptions, checkText, disposedError, invalidArgument } from '../../arguments.js';
+import {
+  checkInteger,
+  checkOptions,
+  checkText,
+  disposedError,
+  invalidArgument,
+} from '../../arguments.js';
 import type { BudgetOptions } from '../../runtime/allocate.js';
 import type { Device } from '../../runtime/device.js';
 import { checkWait, waitFor } from '../../waiting.js';
@@ -147,9 +153,7 @@ export async function loadEncoder(
   const loadParameters = await openParameters(settings.networkFolder, architecture);
   const [least, most] = [tokenizer.specialTokens + 1, positionLimit(architecture)];
   const maxTokens = wantedTokens ?? Math.min(tokenizer.statedLimit, most);
-  if (!Number.isInteger(maxTokens) || maxTokens < least || maxTokens > most) {
-    throw invalidArgument('maxTokens', `a whole number from ${least} to ${most}`, maxTokens);
-  }
+  checkInteger('maxTokens', maxTokens, least, most);
 
   const operators = await loadOperators(device, { type, budget, signal });
   const held: Disposable[] = [operators];

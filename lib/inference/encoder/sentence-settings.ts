@@ -1,9 +1,11 @@
 // What sentence-transformers keeps beside a network: pooling, normalizing and a length.
+
 import { join } from 'node:path';
+import { isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import type { PoolingMode } from '../operators/arguments.js';
 import { badFile } from '../weights/faults.js';
-import { isRecord, readJson, statIfThere, staysInFolder } from '../weights/model-files.js';
+import { readJson, statIfThere, staysInFolder } from '../weights/model-files.js';
 import { SettingsFile } from './settings-file.js';
 
 export interface SentenceSettings {

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
-import { describeValue } from '../../arguments.js';
+import { describeValue, isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { badFile } from '../weights/faults.js';
-import { isRecord, readJson, statIfThere } from '../weights/model-files.js';
+import { readJson, statIfThere } from '../weights/model-files.js';
 
 /** A JSON object in a model's folder. A null counts as absent, as it does for Python's readers. */
 export class SettingsFile {

@@ -1,5 +1,5 @@
 import { LRUCache } from 'lru-cache';
-import { checkOptions, disposedError, invalidArgument } from '../../arguments.js';
+import { checkInteger, checkOptions, disposedError, invalidArgument } from '../../arguments.js';
 import { type ElementType, sizeOf } from '../../contract/element-types.js';
 import { KernelpactError } from '../../errors.js';
 import type { MemoryBudget } from '../../memory/budget.js';
@@ -44,11 +44,8 @@ const preparedShapes = 64;
 type BufferPlan = [name: string, type: ElementType, length: number];
 
 function planBuffers(network: Network, maxTexts: number, maxTokens: number): BufferPlan[] {
-  for (const [name, value] of Object.entries({ maxTexts, maxTokens })) {
-    if (!Number.isInteger(value) || value < 1 || value > 2 ** 20) {
-      throw invalidArgument(name, `a whole number from 1 to ${2 ** 20}`, value);
-    }
-  }
+  checkInteger('maxTexts', maxTexts, 1, 2 ** 20);
+  checkInteger('maxTokens', maxTokens, 1, 2 ** 20);
   const types: Record<string, ElementType> = { input: 'u32', tokenTypes: 'u32', pooled: 'f32' };
   return Object.entries(activationLengths(network.architecture, maxTexts, maxTokens)).map(
     ([name, length]) => [name, types[name] ?? network.operators.type, length],

@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { Tokenizer } from '@huggingface/tokenizers';
-import { checkText } from '../../arguments.js';
+import { checkText, isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { badFile } from '../weights/faults.js';
-import { isRecord, statIfThere } from '../weights/model-files.js';
+import { statIfThere } from '../weights/model-files.js';
 import type { SentenceSettings } from './sentence-settings.js';
 import { SettingsFile } from './settings-file.js';
 

@@ -1,7 +1,6 @@
 // The requests, answers and errors of OpenAI's embeddings API.
 import { Readable } from 'node:stream';
-import { describeValue } from '../../arguments.js';
-import { isRecord } from '../weights/model-files.js';
+import { describeValue, isRecord } from '../../arguments.js';
 import type { Embeddings } from './protocol.js';
 import { ownTurn } from './turns.js';
 

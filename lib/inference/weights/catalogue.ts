@@ -1,18 +1,13 @@
 // Which files make up a model, and which tensors they hold. Every header is checked up front.
+
 import { createHash } from 'node:crypto';
 import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
+import { isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { unreadableFile } from '../../files.js';
 import { badFile } from './faults.js';
-import {
-  indexFileName,
-  isRecord,
-  readIndex,
-  readJson,
-  singleFileName,
-  statIfThere,
-} from './model-files.js';
+import { indexFileName, readIndex, readJson, singleFileName, statIfThere } from './model-files.js';
 import { type Header, readHeader, type StoredTensor, withFile } from './safetensors.js';
 
 /** A tied name leads to a tensor of another name. */

@@ -1,20 +1,15 @@
 // One model's part of the cache that all hub clients share: blobs named by their digest, a folder
 // of links for each commit, and a file for each branch. Every entry appears by a rename, so
 // processes can fill it side by side and an interrupted one leaves nothing that looks whole.
+
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
 import { copyFile, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
+import { isRecord } from '../../arguments.js';
 import { badFile } from './faults.js';
-import {
-  indexFileName,
-  isRecord,
-  readIndex,
-  readJson,
-  singleFileName,
-  statIfThere,
-} from './model-files.js';
+import { indexFileName, readIndex, readJson, singleFileName, statIfThere } from './model-files.js';
 
 export interface HubFile {
   readonly path: string;

@@ -1,6 +1,8 @@
 // The JSON files of a model's folder.
+
 import { stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
+import { isRecord } from '../../arguments.js';
 import { decodeText, readSmallFile } from '../../files.js';
 import { badFile, refuseLfsPointer } from './faults.js';
 
@@ -9,9 +11,6 @@ export const indexFileName = 'model.safetensors.index.json';
 
 /** The safetensors format's limit on a header, which serves for an index too. */
 export const maxJsonBytes = 100_000_000;
-
-export const isRecord = (value: unknown): value is Record<string, unknown> =>
-  typeof value === 'object' && value !== null && !Array.isArray(value);
 
 export const statIfThere = (path: string) => stat(path).catch(() => undefined);
 

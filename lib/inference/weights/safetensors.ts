@@ -1,11 +1,13 @@
 // One safetensors file: a length, a JSON header, and the tensors' bytes with no gaps between them.
+
 import type { Stats } from 'node:fs';
 import { type FileHandle, open, stat } from 'node:fs/promises';
+import { isRecord } from '../../arguments.js';
 import { type ElementType, isElementType, sizeOf } from '../../contract/element-types.js';
 import { KernelpactError } from '../../errors.js';
 import { unreadableFile } from '../../files.js';
 import { badFile, cutOff, refuseLfsPointer } from './faults.js';
-import { isRecord, maxJsonBytes } from './model-files.js';
+import { maxJsonBytes } from './model-files.js';
 
 /** Types that files may hold and buffers cannot. Such tensors are listed, but cannot be read. */
 const foreignBits = { bool: 8, f4: 4, f6e2m3: 6, f6e3m2: 6, f8e8m0: 8, c64: 64 } as const;

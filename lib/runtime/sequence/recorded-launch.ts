@@ -1,4 +1,4 @@
-import { invalidArgument } from '../../arguments.js';
+import { invalidArgument, isRecord } from '../../arguments.js';
 import type { Arg } from '../../contract/model.js';
 import { DeviceBuffer, regionOf } from '../buffer.js';
 import type { KernelParts } from '../kernel.js';
@@ -6,12 +6,6 @@ import type { PackedLaunch } from '../operations.js';
 import type { Session } from '../session.js';
 
 type Values = Record<string, unknown>;
-
-const isRecord = (value: unknown): value is Values =>
-  typeof value === 'object' &&
-  value !== null &&
-  !Array.isArray(value) &&
-  !ArrayBuffer.isView(value);
 
 /** A plain copy of `base` with `changes` on top. What is misshapen is left for the launch check. */
 function merge(args: readonly Arg[], base: unknown, changes: unknown): unknown {

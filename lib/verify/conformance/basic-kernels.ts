@@ -1,14 +1,12 @@
 import { defineContract } from '../../contract/define.js';
+import { saxpyContract, saxpySource } from './saxpy.js';
 
 const source = `
 #include <hip/hip_runtime.h>
 #include <stdint.h>
 
 #define INDEX (blockIdx.x * blockDim.x + threadIdx.x)
-
-extern "C" __global__ void saxpy(float a, const float* x, float* y, uint32_t n) {
-  if (INDEX < n) y[INDEX] = a * x[INDEX] + y[INDEX];
-}
+${saxpySource}
 
 // Its result depends on the order of launches, and on no rounding.
 extern "C" __global__ void mix(const uint32_t* in, uint32_t* out, uint32_t salt, uint32_t n) {
@@ -51,16 +49,7 @@ const perElement = { block: [64], grid: ['cdiv(n, 64)'] } as const;
 const single = { block: [1], grid: [1] } as const;
 
 const contracts = {
-  saxpy: defineContract({
-    entry: 'saxpy',
-    args: [
-      { name: 'a', type: 'f32' },
-      { name: 'x', type: 'f32', access: 'read', length: 'n' },
-      { name: 'y', type: 'f32', access: 'readwrite', length: 'n' },
-      { name: 'n', type: 'u32' },
-    ],
-    ...perElement,
-  }),
+  saxpy: defineContract({ ...saxpyContract, ...perElement }),
   mix: defineContract({
     entry: 'mix',
     args: [

@@ -1,5 +1,12 @@
 // What a caller may ask of `verify`, and the checks that come before any work.
-import { checkCount, checkOptions, checkText, invalidArgument } from '../../arguments.js';
+import {
+  checkCount,
+  checkInteger,
+  checkOptions,
+  checkText,
+  invalidArgument,
+  isRecord,
+} from '../../arguments.js';
 import type { CompileOptions } from '../../compiler/options.js';
 import { type ElementArrays, type ElementType, isInteger } from '../../contract/element-types.js';
 import { ExpressionError, parseTerm } from '../../contract/expression.js';
@@ -148,7 +155,6 @@ export function settingsOf(model: ContractModel, options: VerifyOptions): Settin
   if (reference !== undefined && typeof reference !== 'function') {
     throw invalidArgument('reference', 'a function', reference);
   }
-  if (checkCount('cases', cases, 100_000) === 0) throw invalidArgument('cases', '1 or more', 0);
   return {
     model,
     fixed: fixedScalars(model, options),
@@ -158,7 +164,7 @@ export function settingsOf(model: ContractModel, options: VerifyOptions): Settin
     reference,
     against: against && checkTarget(against),
     tolerance: checkTolerance(options.tolerance),
-    cases,
+    cases: checkInteger('cases', cases, 1, 100_000),
     seed: checkCount('seed', seed),
     timeout: checkTimeout(options.timeout ?? 30_000),
   };
@@ -171,8 +177,7 @@ function byArg<Arg extends { path: string }, Given, Result>(
   args: readonly Arg[],
   convert: (value: Given, arg: Arg) => Result,
 ): Map<string, Result> {
-  if (typeof given !== 'object' || given === null)
-    throw invalidArgument(option, 'an object', given);
+  if (!isRecord(given)) throw invalidArgument(option, 'an object', given);
   const entries = Object.entries(given).map(([path, value]): [string, Result] => {
     const arg = args.find((candidate) => candidate.path === path);
     if (arg) return [path, convert(value, arg)];

@@ -3,18 +3,9 @@
 import { defineContract, readArtifact } from 'kernelpact';
 import { checkKernel } from '../../../dist/artifact/check-kernel.js';
 import { modelOf } from '../../../dist/contract/define.js';
+import { saxpyDefinition } from '../../support/saxpy.js';
 
-export const saxpy = {
-  entry: 'saxpy',
-  args: [
-    { name: 'a', type: 'f32' },
-    { name: 'x', type: 'f32', access: 'read', length: 'n' },
-    { name: 'y', type: 'f32', access: 'readwrite', length: 'n' },
-    { name: 'n', type: 'u32' },
-  ],
-  block: [64],
-  grid: [1],
-};
+export const saxpy = { ...saxpyDefinition, block: [64], grid: [1] };
 
 /** `file` is an artifact, or what `readArtifact` takes. */
 export async function check(file, contract = saxpy, target = 'gfx1151', runtimeVersion = '6.4.0') {
