@@ -4,6 +4,7 @@ import { checkText, isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { badFile } from '../weights/faults.js';
 import { statIfThere } from '../weights/model-files.js';
+import { normalizeForBert, splitForBert } from './bert-text.js';
 import type { SentenceSettings } from './sentence-settings.js';
 import { SettingsFile } from './settings-file.js';
 
@@ -18,18 +19,16 @@ export interface Tokens {
 const spareTokens = 128;
 const usualCharactersPerToken = 6;
 
-/** Makes up for two cases in which the library's BERT normalizer differs from the Rust original. */
-function correctionsFor(normalizer: unknown): (text: string) => string {
-  if (!isRecord(normalizer) || normalizer.type !== 'BertNormalizer') return (text) => text;
-  const ideographsPastTheBasicPlane =
-    /[\u{20000}-\u{2a6df}\u{2a700}-\u{2b81f}\u{2b920}-\u{2ceaf}\u{2f800}-\u{2fa1f}]/gu;
-  return (text) => {
-    const spaced = normalizer.handle_chinese_chars
-      ? text.replace(ideographsPastTheBasicPlane, ' $& ')
-      : text;
-    // JavaScript would choose the final form at the end of a word.
-    return normalizer.lowercase ? spaced.replaceAll('Σ', 'σ') : spaced;
-  };
+function createTokenizer(file: SettingsFile, config: SettingsFile): Tokenizer {
+  const tokenizer = new Tokenizer(file.values, config.values);
+  const { normalizer, pre_tokenizer: splitter } = file.values;
+  if (isRecord(normalizer) && normalizer.type === 'BertNormalizer') {
+    Object.assign(tokenizer, { normalizer: (text: string) => normalizeForBert(normalizer, text) });
+  }
+  if (isRecord(splitter) && splitter.type === 'BertPreTokenizer') {
+    Object.assign(tokenizer, { pre_tokenizer: splitForBert });
+  }
+  return tokenizer;
 }
 
 /** A model's tokenizer, with its settings for case, prompt and length. */
@@ -39,7 +38,6 @@ export class TextTokenizer {
   readonly specialTokens: number;
   readonly #tokenizer: Tokenizer;
   readonly #settings: SentenceSettings;
-  readonly #correct: (text: string) => string;
   readonly #closingTokens: number;
 
   private constructor(file: SettingsFile, config: SettingsFile, settings: SentenceSettings) {
@@ -48,9 +46,8 @@ export class TextTokenizer {
       ? settings.maxTokens
       : config.number('model_max_length', Number.POSITIVE_INFINITY);
     this.#settings = settings;
-    this.#correct = correctionsFor(file.values.normalizer);
     try {
-      this.#tokenizer = new Tokenizer(file.values, config.values);
+      this.#tokenizer = createTokenizer(file, config);
       const special = this.#tokenizer.encode('').ids;
       const ids: number[] = this.#tokenizer.encode('a').ids;
       const opening = ids.findIndex((id, index) => id !== special[index]);
@@ -81,7 +78,7 @@ export class TextTokenizer {
     let ids: number[] = [];
     for (let length = enough * usualCharactersPerToken; ids.length < enough; length *= 4) {
       const start = whole.slice(0, length);
-      ids = this.#tokenizer.encode(this.#correct(lowerCase ? start.toLowerCase() : start)).ids;
+      ids = this.#tokenizer.encode(lowerCase ? start.toLowerCase() : start).ids;
       if (length >= whole.length) break;
     }
     const excess = ids.length - maxTokens;
