@@ -21,6 +21,5 @@ testPage('docs/simulator.md', {
     micromamba: { notRun: 'It downloads ROCm, which `npm test` has done for these tests.' },
     '-- npm test': { sim: undefined, skip: lacksRocm },
     'gpu.pause()': { after: 'assert.deepEqual([...(await y.read())], [2, 4, 6]);' },
-    collectFaults: { before: 'using x = await device.upload(Float32Array.of(1, 2, 3));' },
   },
 });
