@@ -11,8 +11,8 @@ export function loadAddon<Surface>(): Surface {
   try {
     const addon = createRequire(import.meta.url)('node-gyp-build')(root);
     addon.setErrorFactory(
-      (code: ErrorCode, text: string, remedy?: string) =>
-        new KernelpactError(code, text, { remedy }),
+      (code: ErrorCode, text: string, remedy?: string, cause?: string) =>
+        new KernelpactError(code, text, { remedy, cause }),
     );
     loaded = addon;
   } catch (cause) {

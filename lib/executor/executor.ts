@@ -1,7 +1,7 @@
 import { checkCount, checkOptions, disposedError, invalidArgument } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
+import { meansNoDevice } from '../runtime/absence.js';
 import { checkWait, type WaitOptions, waitFor, waitOptionNames } from '../waiting.js';
-import { hasCode } from './attempt.js';
 import { Fallbacks } from './fallbacks.js';
 import type { AnyJob, Job } from './job.js';
 import { type ExecutorOptions, readSettings, type Settings } from './options.js';
@@ -211,7 +211,7 @@ export async function createExecutor<Item, Output, Encoded, Result, Setup = unde
       stations.push(await Station.open(device, anyJob, settings));
     } catch (error) {
       const canFallBack = settings.fallback.some((choice) => choice === 'host' || job.cpu);
-      if (device === 'gpu' && canFallBack && hasCode(error, 'no-device', 'no-runtime', 'driver')) {
+      if (device === 'gpu' && canFallBack && meansNoDevice(error)) {
         absence = error;
         break;
       }

@@ -12,6 +12,7 @@ import type { Contract } from '../contract/format.js';
 import { KernelpactError } from '../errors.js';
 import type { MemoryBudget } from '../memory/budget.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
+import { meansNoDevice } from './absence.js';
 import {
   allocateRegion,
   type BudgetOptions,
@@ -236,10 +237,7 @@ export async function openDevice(
   try {
     return await open('gpu', options);
   } catch (error) {
-    const isAbsence = ['no-device', 'no-runtime', 'driver'].includes(
-      (error as KernelpactError).code,
-    );
-    if (!isAbsence) throw error;
-    return open('host', options, (error as Error).message);
+    if (!meansNoDevice(error)) throw error;
+    return open('host', options, error.message);
   }
 }

@@ -1,6 +1,7 @@
 import { invalidArgument } from '../arguments.js';
 import type { NativePlatform } from '../binding/runtime.js';
 import { KernelpactError } from '../errors.js';
+import { lacksRuntime } from './absence.js';
 import { type DeviceInfo, describeDevice } from './device-info.js';
 import { type Survey, survey } from './discovery.js';
 
@@ -75,9 +76,8 @@ function noMatch(selector: string, { devices, absences }: Survey): KernelpactErr
     ...absences.map(({ platform, reason }) => `  ${platform}: ${reason}`),
   ];
   const ofGpus = absences.filter(({ platform }) => gpus.includes(platform));
-  const lacksRuntime =
-    devices.length === 0 && ofGpus.length > 0 && ofGpus.every((a) => !a.hasRuntime);
-  if (!lacksRuntime) return new KernelpactError('no-device', lines.join('\n'));
+  const needsRuntime = devices.length === 0 && ofGpus.length > 0 && ofGpus.every(lacksRuntime);
+  if (!needsRuntime) return new KernelpactError('no-device', lines.join('\n'));
   return new KernelpactError('no-runtime', lines.join('\n'), {
     remedy: "Install ROCm 6 or later, or set KERNELPACT_ROCM_PATH to it. 'host' needs no GPU.",
   });

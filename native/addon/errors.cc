@@ -1,5 +1,6 @@
 #include "addon/errors.h"
 
+#include "core/diagnosis.h"
 #include "core/failure.h"
 
 namespace kernelpact::addon {
@@ -27,6 +28,12 @@ Napi::Value remedyOf(Napi::Env env, const std::exception& exception) {
   return Napi::String::New(env, failure->remedy());
 }
 
+Napi::Value causeOf(Napi::Env env, const std::exception& exception) {
+  const auto* diagnosis = dynamic_cast<const Diagnosis*>(&exception);
+  if (diagnosis == nullptr) return env.Undefined();
+  return Napi::String::New(env, diagnosis->cause());
+}
+
 }  // namespace
 
 Napi::Value toError(Napi::Env env, const std::exception& exception) {
@@ -36,7 +43,7 @@ Napi::Value toError(Napi::Env env, const std::exception& exception) {
   }
   return Napi::Function(env, factory)
       .Call({Napi::String::New(env, codeOf(exception)), Napi::String::New(env, exception.what()),
-             remedyOf(env, exception)});
+             remedyOf(env, exception), causeOf(env, exception)});
 }
 
 void exportErrors(Napi::Object exports) {

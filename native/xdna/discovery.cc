@@ -9,6 +9,7 @@
 #include <memory>
 #include <system_error>
 
+#include "core/diagnosis.h"
 #include "core/failure.h"
 
 namespace kernelpact::xdna {
@@ -80,17 +81,18 @@ std::string pciAddressOf(const std::string& folder) {
 [[noreturn]] void explainUnbound(const Model& model, const std::string& folder) {
   const std::string npu = std::string("This machine has a ") + model.name;
   if (namesIn("/sys/module/amdxdna").empty()) {
-    throw Failure("no-runtime", npu + ", but the amdxdna driver is not loaded.",
-                  "Use Linux 6.14 or later, and run `sudo modprobe amdxdna`.");
+    throw Diagnosis("no-runtime", "no-driver", npu + ", but the amdxdna driver is not loaded.",
+                    "Use Linux 6.14 or later, and run `sudo modprobe amdxdna`.");
   }
   if (namesIn(folder + "/iommu_group").empty()) {
-    throw Failure("no-device", npu + ", but the IOMMU that its driver needs is off.", kIommuRemedy);
+    throw Diagnosis("no-device", "no-iommu", npu + ", but the IOMMU that its driver needs is off.",
+                    kIommuRemedy);
   }
-  throw Failure("no-device",
-                npu +
-                    ", but the amdxdna driver did not start it: its firmware may be missing or "
-                    "too old. `sudo dmesg | grep amdxdna` has the reason.",
-                kFirmwareRemedy);
+  throw Diagnosis("no-device", "driver-failed",
+                  npu +
+                      ", but the amdxdna driver did not start it: its firmware may be missing or "
+                      "too old. `sudo dmesg | grep amdxdna` has the reason.",
+                  kFirmwareRemedy);
 }
 
 }  // namespace
@@ -124,16 +126,17 @@ void failToOpen(const std::string& path, int error) {
   const std::string what = "Cannot open " + path + ": " + std::generic_category().message(error);
   switch (error) {
     case EACCES:
-    case EPERM:
-      throw Failure("no-device", what + ".",
-                    "Join the group that owns it, usually with `sudo usermod -aG render $USER`, "
-                    "and log in again. A container needs that group too.");
+      throw Diagnosis("no-device", "no-permission", what + ".",
+                      "Join the group that owns it, usually with `sudo usermod -aG render $USER`, "
+                      "and log in again. A container needs that group too.");
     case ENOENT:
-      throw Failure("no-device", what + ".", "In a container, pass it in with --device.");
+    case EPERM:  // A device cgroup's answer for a node that was mounted but not granted.
+      throw Diagnosis("no-device", "node-missing", what + ".",
+                      "In a container, pass it in with --device.");
     case EINVAL:
     case ENODEV:
-      throw Failure("no-device", what + ". The IOMMU gave the NPU no access to this process.",
-                    kIommuRemedy);
+      throw Diagnosis("no-device", "no-iommu",
+                      what + ". The IOMMU gave the NPU no access to this process.", kIommuRemedy);
     default:
       throw Failure("driver", what + ".");
   }

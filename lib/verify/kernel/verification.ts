@@ -2,6 +2,7 @@
 import { isInteger } from '../../contract/element-types.js';
 import type { Contract } from '../../contract/format.js';
 import { ContractError } from '../../errors.js';
+import { overrideVariable } from '../../runtime/amd-chips.js';
 import { type DeviceInfo, describeDevice } from '../../runtime/device-info.js';
 import type { LoadedKernel } from '../child/kernel-tasks.js';
 import { chooseCases, type LaunchCase } from './cases.js';
@@ -139,6 +140,10 @@ function* notesOn(settings: Settings, device: DeviceInfo, failure?: Failure): Ge
   const { model, inputs, indices, pointerTables } = settings;
   if (device.fallbackReason) {
     yield 'There is no GPU, so the host ran it. A simulated GPU checks every access: --sim gfx1151.';
+  }
+  const override = process.env[overrideVariable];
+  if (device.platform === 'amd' && override !== undefined) {
+    yield `${overrideVariable}="${override}" is set, so the chip may not be a ${device.target}.`;
   }
   if (seesEveryAccess(device) && pointerTables.size > 0) {
     yield 'Buffers behind a pointer table were checked with guards and poison, as on a real device.';

@@ -2,8 +2,8 @@
 import { release } from 'node:os';
 import { KernelpactError } from '../../errors.js';
 import { packageVersion } from '../../package.js';
+import type { Absence } from '../../runtime/absence.js';
 import type { DeviceInfo, DevicePlatform } from '../../runtime/device-info.js';
-import type { Absence } from '../../runtime/discovery.js';
 import { ChildLost, type TaskProcess } from '../child/process.js';
 import {
   checkLockedMemory,
@@ -97,9 +97,9 @@ function explain(system: SystemFacts, devices: DeviceInfo[], absences: Absence[]
   const [amd, nvidia, npu] = ['amd', 'nvidia', 'xdna'].map(absent);
   const hasNpu = devices.some(({ kind }) => kind === 'npu');
   return [
-    ...(amd ? explainAmd(system, amd, process.env) : []),
+    ...(amd ? explainAmd(system, amd) : []),
     ...checkOverride(system, process.env),
-    ...(nvidia ? explainNvidia(nvidia, process.env) : []),
+    ...(nvidia ? explainNvidia(nvidia) : []),
     ...(npu ? [explainNpu(system, npu)] : []),
     ...(hasNpu ? checkLockedMemory(system) : []),
   ];

@@ -1,19 +1,16 @@
 // From the facts about a machine to what is wrong with it, and the fix.
-import type { Absence } from '../../runtime/discovery.js';
+import {
+  type Absence,
+  type AbsenceCause,
+  lacksRuntime,
+  visibilityMasks,
+} from '../../runtime/absence.js';
+import { crossesGenerations, overrideRemedy, overrideVariable } from '../../runtime/amd-chips.js';
 import type { DeviceNode, SystemFacts } from './system.js';
 
 export type FindingCode =
-  | 'no-hardware'
-  | 'no-driver'
-  | 'driver-failed'
-  | 'node-missing'
-  | 'no-permission'
-  | 'no-iommu'
+  | AbsenceCause
   | 'locked-memory'
-  | 'no-runtime'
-  | 'runtime-broken'
-  | 'masked'
-  | 'no-device'
   | 'override'
   | 'memory-held'
   | 'no-compiler'
@@ -34,30 +31,27 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 
 type Problem = Pick<Finding, 'code' | 'message' | 'fix'>;
 
-const maskNames = [
-  'ROCR_VISIBLE_DEVICES',
-  'HIP_VISIBLE_DEVICES',
-  'CUDA_VISIBLE_DEVICES',
-  'GPU_DEVICE_ORDINAL',
-];
 const steeringNames = /^(HSA_\w+|(KERNELPACT_)?(ROCM|CUDA)_PATH|LD_PRELOAD|LD_LIBRARY_PATH)$/;
 
 /** The variables that decide which devices a process sees, and as what. */
 export function variablesInForce(env: Environment): Environment {
-  const matters = (name: string) => maskNames.includes(name) || steeringNames.test(name);
+  const matters = (name: string) => visibilityMasks.amd.includes(name) || steeringNames.test(name);
   return Object.fromEntries(Object.entries(env).filter(([name]) => matters(name)));
 }
 
-function nodeProblem({ path, error, group }: DeviceNode): Problem | undefined {
+function permissionProblem({ path, group }: DeviceNode): Problem {
+  const groups = process.getgroups?.().join(', ');
+  return {
+    code: 'no-permission',
+    message: `${path} belongs to group ${group}, and this process has only ${groups}.`,
+    fix: `Run "sudo usermod -aG ${group} $USER" and log in again, or give the container "--group-add ${group}".`,
+  };
+}
+
+function nodeProblem(node: DeviceNode): Problem | undefined {
+  const { path, error } = node;
   if (error === undefined) return undefined;
-  if (error === 'EACCES') {
-    const groups = process.getgroups?.().join(', ');
-    return {
-      code: 'no-permission',
-      message: `${path} belongs to group ${group}, and this process has only ${groups}.`,
-      fix: `Run "sudo usermod -aG ${group} $USER" and log in again, or give the container "--group-add ${group}".`,
-    };
-  }
+  if (error === 'EACCES') return permissionProblem(node);
   // A device cgroup gives EPERM for a node that was mounted but not granted.
   if (error === 'ENOENT' || error === 'EPERM') {
     const state = error === 'ENOENT' ? 'does not exist' : 'is not granted to this process';
@@ -93,72 +87,57 @@ function driverProblem({ cards, driverVersion }: SystemFacts['amd']): Problem | 
   };
 }
 
-function runtimeProblem({ hasRuntime, reason }: Absence): Problem | undefined {
-  if (hasRuntime) return undefined;
-  if (reason.includes('does not load')) {
+/** What the runtime's side shows, when it lists no GPU. */
+function runtimeProblem({ cause: code, reason }: Absence): Problem {
+  if (code === 'no-runtime') {
+    const fix = 'Install ROCm 6 or later, or set KERNELPACT_ROCM_PATH to where it is.';
+    return { code, message: 'No ROCm runtime was found.', fix };
+  }
+  if (code === 'runtime-broken') {
     const fix =
       "Mend what the loader's message names, or set KERNELPACT_ROCM_PATH to another ROCm.";
-    return { code: 'runtime-broken', message: `ROCm is installed, but ${reason}.`, fix };
+    return { code, message: `ROCm is installed, but ${reason}.`, fix };
   }
-  const fix = 'Install ROCm 6 or later, or set KERNELPACT_ROCM_PATH to where it is.';
-  return { code: 'no-runtime', message: 'No ROCm runtime was found.', fix };
-}
-
-function emptyListProblem({ reason }: Absence, env: Environment): Problem {
-  const message = `No GPU is usable: ${reason}.`;
-  if (maskNames.some((name) => env[name] !== undefined)) {
-    const fix =
-      'Unset the masks, or keep one: each counts among the devices that the last has left.';
-    return { code: 'masked', message, fix };
-  }
-  return { code: 'no-device', message, fix: 'Check that this runtime supports the chip.' };
+  const fix =
+    code === 'masked'
+      ? 'Unset the masks, or keep one: each counts among the devices that the last has left.'
+      : 'Check that this runtime supports the chip.';
+  return { code, message: `No GPU is usable: ${reason}.`, fix };
 }
 
 /** Why there is no AMD GPU. The driver's side and the runtime's can both be at fault. */
-export function explainAmd({ amd }: SystemFacts, absence: Absence, env: Environment): Finding[] {
+export function explainAmd({ amd }: SystemFacts, absence: Absence): Finding[] {
   const subject = 'amd';
   const runtime = runtimeProblem(absence);
   const hasHardware = amd.cards.length + amd.computeNodes.length > 0 || amd.kfd.error !== 'ENOENT';
   if (!hasHardware) {
-    const isMasked = absence.hasRuntime && emptyListProblem(absence, env).code === 'masked';
-    const problems: (Problem | undefined)[] = [
-      { code: 'no-hardware', message: 'No AMD GPU is on the PCI bus.' },
-      isMasked ? emptyListProblem(absence, env) : runtime,
-    ];
-    return problems.flatMap((problem) =>
-      problem ? { ...problem, subject, severity: 'note' } : [],
-    );
+    const problems: Problem[] = [{ code: 'no-hardware', message: 'No AMD GPU is on the PCI bus.' }];
+    if (absence.cause !== 'no-device') problems.push(runtime);
+    return problems.map((problem) => ({ ...problem, subject, severity: 'note' }));
   }
   const system = driverProblem(amd) ?? nodeProblem(amd.kfd) ?? nodeProblem(bestOf(amd.renderNodes));
-  const problems = system || runtime ? [system, runtime] : [emptyListProblem(absence, env)];
-  return problems.flatMap((problem) => (problem ? { ...problem, subject, severity: 'error' } : []));
+  const problems = system ? [system] : [];
+  // A fault of the system already explains an empty list.
+  if (!system || lacksRuntime(absence)) problems.push(runtime);
+  return problems.map((problem) => ({ ...problem, subject, severity: 'error' }));
 }
 
 /** NVIDIA's library comes with its driver, so a machine without it needs no remark. */
-export function explainNvidia(absence: Absence, env: Environment): Finding[] {
-  const problem = absence.hasRuntime && emptyListProblem(absence, env);
-  return problem ? [{ ...problem, subject: 'nvidia', severity: 'note' }] : [];
+export function explainNvidia(absence: Absence): Finding[] {
+  if (lacksRuntime(absence)) return [];
+  return [{ ...runtimeProblem(absence), subject: 'nvidia', severity: 'note' }];
 }
 
-const npuCauses: readonly (readonly [RegExp, FindingCode])[] = [
-  [/driver is not loaded/, 'no-driver'],
-  [/IOMMU/, 'no-iommu'],
-  [/did not start it/, 'driver-failed'],
-  [/Join the group/, 'no-permission'],
-  [/pass it in/, 'node-missing'],
-];
-
-/** The NPU's backend talks to the driver itself, so its error has the cause and the remedy. */
-export function explainNpu({ npuNodes }: SystemFacts, { reason, error }: Absence): Finding {
+/** The NPU's backend talks to the driver itself, so it knows the cause and the remedy. */
+export function explainNpu({ npuNodes }: SystemFacts, { cause: code, reason }: Absence): Finding {
   const subject = 'npu';
-  if (!error) {
-    const message = 'No Ryzen AI NPU is on the PCI bus.';
-    return { code: 'no-hardware', subject, severity: 'note', message };
+  if (code === 'no-hardware') {
+    return { code, subject, severity: 'note', message: 'No Ryzen AI NPU is on the PCI bus.' };
   }
-  const code = npuCauses.find(([pattern]) => pattern.test(reason))?.[1] ?? 'no-device';
-  const node = code === 'no-permission' && npuNodes.find(({ path }) => reason.includes(path));
-  const withGroup = node && nodeProblem({ ...node, error: 'EACCES' });
-  if (withGroup) return { ...withGroup, subject, severity: 'error' };
+  const node = npuNodes.find(({ error }) => error === 'EACCES') ?? npuNodes[0];
+  if (code === 'no-permission' && node) {
+    return { ...permissionProblem(node), subject, severity: 'error' };
+  }
   const [message = reason, fix] = reason.split('\n');
   return { code, subject, severity: 'error', message, fix };
 }
@@ -176,11 +155,10 @@ export function checkLockedMemory({ lockedMemory }: SystemFacts): Finding[] {
 
 /** An error if the override is of another generation than a chip, since that can hang the card. */
 export function checkOverride({ amd }: SystemFacts, env: Environment): Finding[] {
-  const value = env.HSA_OVERRIDE_GFX_VERSION;
+  const value = env[overrideVariable];
   if (value === undefined) return [];
   const chips = [...new Set(amd.computeNodes.map(({ target }) => target))];
-  const generation = /^(\d+)\./.exec(value)?.[1];
-  const isForeign = generation && chips.some((chip) => chip.slice(3, -2) !== generation);
+  const isForeign = amd.computeNodes.some((chip) => crossesGenerations(value, chip));
   const effect =
     value === '' ? 'can stop GPUs from being found' : 'changes the target of every GPU';
   const truth = chips.length > 0 ? ` The chips are ${chips.join(', ')}.` : '';
@@ -192,8 +170,8 @@ export function checkOverride({ amd }: SystemFacts, env: Environment): Finding[]
       code: 'override',
       subject: 'amd',
       severity: isForeign ? 'error' : 'warning',
-      message: `HSA_OVERRIDE_GFX_VERSION="${value}" ${effect}.${truth}${danger}`,
-      fix: 'Unset it, unless this ROCm lacks your chip and the override is of the same generation.',
+      message: `${overrideVariable}="${value}" ${effect}.${truth}${danger}`,
+      fix: overrideRemedy,
     },
   ];
 }
