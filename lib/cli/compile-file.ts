@@ -33,12 +33,8 @@ const origins: Readonly<Record<CacheOutcome, string>> = {
 export async function compileFile(file: string, flags: CompileFlags): Promise<void> {
   const source = decodeText(await readSmallFile(file, maxSourceBytes));
   await checkKeepsInputs(flags.output, [file, ...(flags.contract ?? [])]);
-  // Compilers have process groups of their own, which the terminal's interrupt does not reach.
-  const interruption = new AbortController();
-  for (const name of ['SIGINT', 'SIGTERM']) process.once(name, () => interruption.abort());
-
-  const options = { ...(await optionsOf(file, flags)), signal: interruption.signal };
-  const bundle = await buildBundle(planCompile(source, options), [bundledRocm()]);
+  const plan = planCompile(source, await optionsOf(file, flags));
+  const bundle = await buildBundle(plan, [bundledRocm()]);
   await replaceFile(flags.output, bundle.bytes);
   report(bundle, flags);
 }

@@ -1,6 +1,7 @@
 // Runs compilers. Each leads a process group, so that stopping it stops its helpers too.
 import { type ChildProcess, spawn } from 'node:child_process';
 import { KernelpactError } from '../errors.js';
+import type { Janitor } from './janitor.js';
 
 export interface Exit {
   /** Absent on success. */
@@ -13,6 +14,8 @@ export interface ChildOptions {
   readonly cwd?: string;
   readonly env?: NodeJS.ProcessEnv;
   readonly signal?: AbortSignal;
+  /** Stops the child if this thread ends first. */
+  readonly janitor?: Janitor;
 }
 
 const maxOutputLength = 2 ** 20;
@@ -23,8 +26,6 @@ const withheld = /^(NODE_OPTIONS|NODE_V8_COVERAGE|CPATH|CPLUS_INCLUDE_PATH|HIPRT
 /** Diagnostics are parsed. Where g++ is ccache, it would fail under a read-only home. */
 const imposed = { LC_ALL: 'C', CCACHE_DISABLE: '1' };
 
-const running = new Set<ChildProcess>();
-
 function stop({ pid }: ChildProcess): void {
   try {
     if (pid !== undefined) process.kill(-pid, 'SIGKILL');
@@ -33,15 +34,11 @@ function stop({ pid }: ChildProcess): void {
   }
 }
 
-function stopAll(): void {
-  for (const child of running) stop(child);
-}
-
 /** Rejects with the signal's reason, once the child has gone, or if it cannot start. */
 export function runChild(
   command: string,
   args: readonly string[],
-  { cwd, env, signal }: ChildOptions = {},
+  { cwd, env, signal, janitor }: ChildOptions = {},
 ): Promise<Exit> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
@@ -62,12 +59,10 @@ export function runChild(
 
     const abort = () => stop(child);
     signal?.addEventListener('abort', abort);
-    if (running.size === 0) process.on('exit', stopAll);
-    running.add(child);
+    janitor?.watch(child.pid);
     const forget = () => {
       signal?.removeEventListener('abort', abort);
-      running.delete(child);
-      if (running.size === 0) process.off('exit', stopAll);
+      janitor?.watch(undefined);
     };
 
     child.on('error', (cause) => {

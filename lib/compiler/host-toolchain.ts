@@ -121,8 +121,7 @@ async function build(
   const { waveSize, cpu } = job.host as NonNullable<Job['host']>;
   let log = '';
   const run = async (...args: string[]) => {
-    const options = { cwd: folder, env: { TMPDIR: folder }, signal };
-    const { failure, output } = await runChild(compiler.path, args, options);
+    const { failure, output } = await workspace.run(compiler.path, args, { signal });
     log += output;
     if (failure) throw new CompilerRefusal(log, output ? undefined : `${compiler.path} ${failure}`);
   };

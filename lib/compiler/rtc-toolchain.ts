@@ -96,7 +96,7 @@ async function identify(library: string, companions: RegExp): Promise<string> {
 async function build(
   library: string,
   job: Job,
-  { folder, unit, flags }: Workspace,
+  { folder, unit, flags, run }: Workspace,
   signal: AbortSignal,
 ): Promise<RawImage> {
   const platform = job.platform as RtcPlatform;
@@ -110,14 +110,14 @@ async function build(
   const [from, to] = [join(folder, 'request'), join(folder, 'result')];
   await writeFile(from, serialize(request));
 
-  const env: NodeJS.ProcessEnv = { TMPDIR: folder };
+  const env: NodeJS.ProcessEnv = {};
   if (platform === 'nvidia') {
     // NVRTC opens the library of its built-ins by bare name.
     const paths = [dirname(library), process.env.LD_LIBRARY_PATH];
     env.LD_LIBRARY_PATH = paths.filter(Boolean).join(':');
   }
   const args = [childScript, 'compile', platform, library, from, to];
-  const { failure, output } = await runChild(process.execPath, args, { cwd: folder, env, signal });
+  const { failure, output } = await run(process.execPath, args, { env, signal });
   const reply = await readFile(to).catch(() => undefined);
   if (!reply) {
     await checkLoads(platform, library, signal);

@@ -1,11 +1,14 @@
 // The temporary folder of one compile, and the C++ that surrounds the user's source in it.
 import { createHash } from 'node:crypto';
-import { mkdir, mkdtemp, readdir, readFile, rm, writeFile } from 'node:fs/promises';
+import { mkdtempSync } from 'node:fs';
+import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { signatureHeaderBytes, signaturePrefix } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
 import { packagePath } from '../package.js';
+import { type ChildOptions, type Exit, runChild } from './child-process.js';
+import { hireJanitor, type Janitor } from './janitor.js';
 import type { Job } from './options.js';
 
 /** The source has a file to itself, which keeps its line numbers. */
@@ -33,33 +36,54 @@ const libraryHeaders = ['stdint', 'stddef', 'stdio', 'math', 'float', 'limits'].
   `c${name}`,
 ]);
 
+type RunOptions = Pick<ChildOptions, 'env' | 'signal'>;
+
 export interface Workspace {
   readonly folder: string;
   /** Includes the prelude, the defines and the source. */
   readonly unit: string;
   /** The `-D` and `-I` flags that `unit` needs. */
   readonly flags: readonly string[];
+  /** Runs one program at a time, with its files in the folder. */
+  run(command: string, args: readonly string[], options: RunOptions): Promise<Exit>;
 }
 
 export async function withWorkspace<T>(
   job: Job,
   use: (workspace: Workspace) => Promise<T>,
 ): Promise<T> {
-  let folder: string | undefined;
+  // No turn of the event loop passes before the janitor knows of the folder.
+  const folder = createFolder();
+  const janitor = hireJanitor(folder);
   try {
-    try {
-      folder = await mkdtemp(resolve(tmpdir(), 'kernelpact-'));
-      await writeFiles(folder, job);
-    } catch (cause) {
-      throw new KernelpactError('compile-failed', `Cannot write temporary files: ${cause}`, {
-        remedy: 'Set TMPDIR to a writable folder.',
-        cause,
-      });
-    }
-    const folders = [join(folder, 'include'), ...job.includeDirs];
-    const flags = [`-DKERNELPACT_${job.platform.toUpperCase()}`, ...folders.map((at) => `-I${at}`)];
+    await writeFiles(folder, job).catch((cause) => Promise.reject(cannotWrite(cause)));
+    return await use(describeWorkspace(folder, job, janitor));
+  } finally {
+    await rm(folder, { recursive: true, force: true, maxRetries: 3 }).finally(janitor.dismiss);
+  }
+}
+
+function cannotWrite(cause: unknown): KernelpactError {
+  return new KernelpactError('compile-failed', `Cannot write temporary files: ${cause}`, {
+    remedy: 'Set TMPDIR to a writable folder.',
+    cause,
+  });
+}
+
+function createFolder(): string {
+  try {
+    return mkdtempSync(resolve(tmpdir(), 'kernelpact-'));
+  } catch (cause) {
+    throw cannotWrite(cause);
+  }
+}
+
+function describeWorkspace(folder: string, job: Job, janitor: Janitor): Workspace {
+  const folders = [join(folder, 'include'), ...job.includeDirs];
+  return {
+    folder,
     // Defines follow the prelude, where a name such as `x` could do harm.
-    const unit = [
+    unit: [
       `#include "${preludeFolder}/prelude.h"`,
       `#include <${definesName}>`,
       `#include <${sourceName}>`,
@@ -67,11 +91,11 @@ export async function withWorkspace<T>(
       '#line 1 "end of the source"',
       'namespace kernelpact {}',
       '',
-    ].join('\n');
-    return await use({ folder, unit, flags });
-  } finally {
-    if (folder) await rm(folder, { recursive: true, force: true, maxRetries: 3 });
-  }
+    ].join('\n'),
+    flags: [`-DKERNELPACT_${job.platform.toUpperCase()}`, ...folders.map((at) => `-I${at}`)],
+    run: (command, args, { env, signal }) =>
+      runChild(command, args, { cwd: folder, env: { TMPDIR: folder, ...env }, signal, janitor }),
+  };
 }
 
 async function writeFiles(folder: string, job: Job): Promise<void> {

@@ -1,7 +1,8 @@
+import { spawn } from 'node:child_process';
 import { chmodSync, existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compile, compileBundle, readArtifact } from 'kernelpact';
-import { afterEach, describe, expect, test, vi } from 'vitest';
+import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import {
   amd,
   buffer,
@@ -10,6 +11,7 @@ import {
   failureOf,
   folderWith,
   nvidia,
+  root,
   runScript,
   saxpy,
   saxpySource,
@@ -285,6 +287,28 @@ describe('a compiler that never ends', () => {
     await expect.poll(started, { timeout: 20_000 }).toBeTruthy();
     controller.abort('enough');
     expect(await failure).toMatchObject({ code: 'aborted', cause: 'enough' });
+    await leavesNothing();
+  });
+
+  const compiling = `import('kernelpact').then(({ compile }) => compile('', { targets: ['host'] }))`;
+
+  test.each([
+    ['exits', `${compiling}; process.on('SIGHUP', () => process.exit())`, 'SIGHUP'],
+    ['is interrupted', compiling, 'SIGINT'],
+    ['is killed', compiling, 'SIGKILL'],
+    [
+      'terminates the worker, and lives on',
+      `const worker = new worker_threads.Worker(${JSON.stringify(compiling)}, { eval: true });
+       process.on('SIGHUP', () => worker.terminate());
+       process.stdin.resume();`,
+      'SIGHUP',
+    ],
+  ])('is stopped, and its folder removed, if the process %s', async (_, script, signal) => {
+    const { started, leavesNothing } = stuckCompiler();
+    const child = spawn(process.execPath, ['--eval', script], { cwd: root });
+    onTestFinished(() => child.stdin.end());
+    await expect.poll(started, { timeout: 60_000 }).toBeTruthy();
+    child.kill(signal);
     await leavesNothing();
   });
 });
