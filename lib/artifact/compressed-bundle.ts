@@ -1,7 +1,8 @@
 // Clang's compressed offload bundle: a header, then a plain bundle packed with zlib or zstd.
-import { createHash } from 'node:crypto';
 import { inflate } from 'node:zlib';
+import { KernelpactError } from '../errors.js';
 import { type Bytes, malformed } from './bytes.js';
+import { hashInTurns } from './hash.js';
 import { checkLimit, limits } from './limits.js';
 import { memorySource, readHead, type Source } from './source.js';
 
@@ -91,19 +92,23 @@ async function unpack(source: Source, header: Header): Promise<Unpacked> {
   // Neither method makes data much larger, which bounds a payload of unstated size.
   const mostBytes = Math.ceil(1.01 * unpackedBytes) + 1024;
   const totalBytes = header.totalBytes ?? Math.min(source.size, mostBytes);
-  if (totalBytes > mostBytes && totalBytes <= source.size)
+  if (totalBytes > mostBytes && totalBytes <= source.size) {
     throw corrupt(unpackedBytes, 'it is larger packed');
+  }
   const whole = await source.read(0, totalBytes, 'the compressed bundle');
   const hash = whole.slice(payloadAt - hashBytes, hashBytes, 'the compressed bundle header').data;
   const payload = whole.slice(payloadAt, totalBytes - payloadAt, 'the compressed data');
 
   const unpacked = await unpackWith(payload, unpackedBytes).catch((error: Error) => {
+    if (error instanceof KernelpactError && error.code !== 'invalid-artifact') throw error;
     throw corrupt(unpackedBytes, error.message.split('\n')[0] as string);
   });
   if (unpacked.data.length !== unpackedBytes) throw corrupt(unpackedBytes, 'it ends early');
-  const isHashStated = hash.some((byte) => byte !== 0);
-  const actual = createHash('md5').update(unpacked.data).digest().subarray(0, hashBytes);
-  if (isHashStated && !hash.equals(actual)) throw corrupt(unpackedBytes, 'its hash differs');
+  // A hash of zeros is not stated.
+  if (hash.some((byte) => byte !== 0)) {
+    const actual = (await hashInTurns('md5', unpacked.data)).subarray(0, hashBytes);
+    if (!hash.equals(actual)) throw corrupt(unpackedBytes, 'its hash differs');
+  }
   return unpacked;
 }
 

@@ -92,8 +92,9 @@ class BundleWalker {
     for (let offset = 0; offset < source.size; offset = await skipZeros(source, offset)) {
       const rest = subSource(source, offset, source.size - offset, 'a bundle');
       const head = await readHead(rest, bundleMagic.length);
-      if (!isBundle(head))
+      if (!isBundle(head)) {
         throw malformed(`Truncated or corrupt: no bundle starts at byte ${offset}.`);
+      }
       offset += await (head.startsWith(bundleMagic)
         ? this.#readPlain(rest)
         : this.#readCompressed(rest));
@@ -118,9 +119,9 @@ class BundleWalker {
       const content = entrySource(source, entry);
       const image = await within(`In ${entry.id}`, () => readEntry(entry.id, content));
       if (image) this.#add({ image, source: content });
+      // A library holds hundreds of images; other work gets its turn between them.
+      await nextTurn();
     }
-    // A library holds hundreds of bundles; other work gets its turn between them.
-    await nextTurn();
     return size;
   }
 

@@ -5,6 +5,7 @@ import { constants, type FileHandle, open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
 import { Bytes, checkRange } from './bytes.js';
+import { hashInTurns } from './hash.js';
 import { checkLimit, limits } from './limits.js';
 
 export interface Source {
@@ -43,13 +44,8 @@ export function readHead(source: Source, length: number): Promise<Bytes> {
 }
 
 /** Takes ownership of `data`. */
-export function ownedSource(data: Uint8Array): DigestedSource {
-  const hash = createHash('sha256');
-  // One update takes less than 2 GiB.
-  for (let start = 0; start < data.length; start += 2 ** 30) {
-    hash.update(data.subarray(start, start + 2 ** 30));
-  }
-  return { ...memorySource(data), digest: hash.digest('hex') };
+export async function ownedSource(data: Uint8Array): Promise<DigestedSource> {
+  return { ...memorySource(data), digest: (await hashInTurns('sha256', data)).toString('hex') };
 }
 
 /** `screen` sees the start of a large file, and may throw to spare it being hashed. */

@@ -1,33 +1,21 @@
 // One Zstandard frame of a known size. Node 20 has no decoder of its own.
-import { createContext, Script } from 'node:vm';
-import { decompress } from 'fzstd';
 import type { Bytes } from './bytes.js';
+import { decodeOnThread } from './zstd-thread.js';
 
 const frameMagic = 0xfd2fb528;
 const largestBlock = 128 * 2 ** 10;
 const compressedBlock = 2;
 const runBlock = 1;
 
-/** Far slower than the decoder on a loaded machine. */
-const leastBytesPerMillisecond = 4096;
-const graceMilliseconds = 2000;
-
-const call = new Script('work()');
-const context = createContext({ work: undefined });
-
 /** Unpacks the frame at the start of `packed`, and says how much of `packed` it took. */
-export function unpackZstd(packed: Bytes, size: number): { data: Uint8Array; used: number } {
+export async function unpackZstd(
+  packed: Bytes,
+  size: number,
+): Promise<{ data: Uint8Array; used: number }> {
   const used = measureFrame(packed, size);
-  const data = new Uint8Array(size);
-  // fzstd trusts its tables, and a corrupt one can make it spin. Only a script can be timed out.
-  context.work = () => decompress(packed.data.subarray(0, used), data);
-  try {
-    const timeout = graceMilliseconds + Math.ceil(size / leastBytesPerMillisecond);
-    call.runInContext(context, { timeout });
-  } finally {
-    context.work = undefined;
-  }
-  return { data, used };
+  const reply = await decodeOnThread(packed.data.subarray(0, used), size);
+  if ('fault' in reply) throw new Error(reply.fault);
+  return { data: reply.data, used };
 }
 
 /** Walks the block headers, which show most lies about the size before any work is done. */

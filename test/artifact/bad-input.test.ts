@@ -3,7 +3,7 @@ import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { KernelpactError, readArtifact } from 'kernelpact';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import {
   bundle,
   compressed,
@@ -108,7 +108,7 @@ describe('limits', () => {
     );
   });
 
-  test('a zstd table on which the decoder would never finish', () => {
+  test('a zstd table on which the decoder would never finish', async () => {
     // One compressed block whose Huffman weights use an FSE table that consumes no bits.
     const block = Buffer.from('124001' + '04f003ffff' + '00', 'hex');
     const payload = Buffer.concat([
@@ -116,7 +116,12 @@ describe('limits', () => {
       littleEndian(block.length * 8 + 5, 3),
       block,
     ]);
-    return expectRefusal(compressed(Buffer.alloc(64), { method: 1, payload }), /timed out/);
+    // The decoder spins for two seconds, and the event loop must turn meanwhile.
+    let turns = 0;
+    const timer = setInterval(() => turns++, 20);
+    onTestFinished(() => clearInterval(timer));
+    await expectRefusal(compressed(Buffer.alloc(64), { method: 1, payload }), /timed out/);
+    expect(turns).toBeGreaterThan(20);
   });
 });
 

@@ -5,6 +5,7 @@ import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
+import { runModule } from '../support/node.js';
 import { check } from './support/check.js';
 import { bundle, compressed, entryId, padded, patched } from './support/containers.js';
 import {
@@ -156,6 +157,20 @@ describe.skipIf(lacksLlvm)('containers', () => {
       expect(compile().equals(bytes)).toBe(true);
     },
   );
+
+  test('bundles that are unpacked at once keep their own content', async () => {
+    const all = targets.map((target) => compileBundle([target], '--offload-compress'));
+    const found = await Promise.all([...all, ...all].map(targetsOf));
+    expect(found.flat()).toEqual([...targets, ...targets]);
+  });
+
+  test('the decoding thread holds a process open only while it works', async () => {
+    const { stdout, stderr } = await runModule(`
+      import { readArtifact } from 'kernelpact';
+      const { format } = await readArtifact(${JSON.stringify(save(zstd()))});
+      console.log(format, process.getActiveResourcesInfo().includes('MessagePort'));`);
+    expect(stdout, stderr).toBe('compressed-bundle false\n');
+  });
 
   test('a bundle is unpacked again once the collector has dropped it', async () => {
     const artifact = await readArtifact(zstd());
