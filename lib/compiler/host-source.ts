@@ -1,6 +1,7 @@
 // Finishes the translation that native/prelude/host/platform.h begins. It works on preprocessed
 // text, where comments and macros are gone, and it never adds or removes a line.
 import { applyEdits, closerOf, type Token, tokenize } from './cpp-tokens.js';
+import { wideIndexType } from './host-index.js';
 import { markPositions } from './host-positions.js';
 
 export interface FoundKernel {
@@ -9,6 +10,8 @@ export interface FoundKernel {
   /** What an entry for it would be. Absent for a template, whose arguments are not known. */
   readonly entry?: string;
   readonly maxThreads?: number;
+  /** The C++ type in which it works out its first thread's index. */
+  readonly indexType?: string;
 }
 
 export interface Translation {
@@ -29,7 +32,7 @@ export function translateForHost(preprocessed: string, start: number): Translati
   const kernels: FoundKernel[] = [];
   const scopes: { namespaces: string[]; isC: boolean }[] = [];
   let declaration: Token[] = [];
-  for (const token of tokens) {
+  for (const [index, token] of tokens.entries()) {
     if (!/^[;{}]$/.test(token.text)) {
       declaration.push(token);
       continue;
@@ -44,7 +47,8 @@ export function translateForHost(preprocessed: string, start: number): Translati
         declaration,
         scopes.some(({ isC }) => isC),
       );
-      if (kernel) kernels.push({ ...kernel, maxThreads });
+      const body = token.text === '{' ? tokens.slice(index, closerOf(tokens, index)) : [];
+      if (kernel) kernels.push({ ...kernel, maxThreads, indexType: wideIndexType(body) });
     }
     if (token.text === '{') {
       scopes.push({ namespaces: namespacesOpenedBy(declaration), isC: has(declaration, '"C"') });

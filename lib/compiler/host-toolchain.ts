@@ -2,14 +2,19 @@
 import { access, constants, open, readFile, realpath, writeFile } from 'node:fs/promises';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { hostMark } from '../artifact/host.js';
-import { canonicalEntry, type SignatureHeader } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
 import { runChild } from './child-process.js';
-import { namePartsOf } from './entry-names.js';
-import { type FoundKernel, translateForHost } from './host-source.js';
+import {
+  discoveredEntries,
+  entryCode,
+  headerOf,
+  kernelOf,
+  withIndexTypes,
+} from './host-entries.js';
+import { translateForHost } from './host-source.js';
 import type { Job } from './options.js';
 import { CompilerRefusal, type RawImage, remembering, type Toolchain } from './toolchain.js';
-import { definesName, signatureRecords, type Workspace } from './workspace.js';
+import { definesName, type Workspace } from './workspace.js';
 
 interface HostCompiler {
   readonly path: string;
@@ -143,43 +148,17 @@ async function build(
 
   const found = job.entries.length > 0 ? [] : discoveredEntries(kernels);
   const entries = [...job.entries, ...found];
-  const unit = [text, entryCode(found), `asm("${hostMark(waveSize)}");\n`];
+  const known = entries.map((entry) => kernelOf(entry, kernels));
+  const unit = [
+    withIndexTypes(`${text}\n${entryCode(found)}`, known),
+    `asm("${hostMark(waveSize)}");\n`,
+  ];
   await writeFile(join(folder, 'unit.ii'), unit.join('\n'), 'latin1');
   await run(...flags, '-c', 'unit.ii', '-o', 'unit.o');
   // Linking with -ffast-math would make the library change the whole process's arithmetic.
   const libraries = job.flags.filter((flag) => /^-(l|L|Wl,|fsanitize|fuse-ld)/.test(flag));
   await run(...linkFlags, 'unit.o', ...libraries, '-o', 'unit.so');
 
-  const headers = entries.map((entry, index) => headerOf(entry, index, kernels));
+  const headers = entries.map((entry, index) => headerOf(entry, index, known[index]));
   return { bytes: await readFile(join(folder, 'unit.so')), headers, log };
-}
-
-function discoveredEntries(kernels: readonly FoundKernel[]): string[] {
-  return [...new Set(kernels.flatMap(({ entry }) => (entry ? canonicalEntry(entry) : [])))];
-}
-
-/** An entry that is no plain name is mangled just enough that its parts can be read back. */
-function symbolOf(entry: string, index: number): string {
-  if (/^\w+$/.test(entry)) return entry;
-  const parts = namePartsOf(entry).map((part) => part.length + part);
-  return `_ZN${parts.join('')}Ev.entry.${index}`;
-}
-
-function entryCode(entries: readonly string[]): string {
-  const functions = entries.map((entry, index) => {
-    const head =
-      `const char* kernelpact_entry_${index}(const kernelpact::host::KernelCall* kernelpact_call, ` +
-      'uint64_t kernelpact_first, uint64_t kernelpact_end)';
-    const call = `kernelpact::enterKernel<&${entry}>(kernelpact_call, kernelpact_first, kernelpact_end)`;
-    return `${head} asm("${symbolOf(entry, index)}"); ${head} { return ${call}; }\n`;
-  });
-  return `${signatureRecords(entries, 'host')}# 1 "entry points"\n${functions.join('')}`;
-}
-
-/** An entry that names some other function gets no symbol, which marks it as no kernel. */
-function headerOf(entry: string, index: number, kernels: readonly FoundKernel[]): SignatureHeader {
-  const kernel =
-    kernels.find((kernel) => kernel.entry && canonicalEntry(kernel.entry) === entry) ??
-    kernels.find(({ name }) => name === namePartsOf(entry).at(-1));
-  return { entry, symbol: kernel ? symbolOf(entry, index) : '', maxThreads: kernel?.maxThreads };
 }

@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { compile, compileBundle, openDevice } from 'kernelpact';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import { buffer, failureOf, folderWith, saxpy, saxpySource, scalar } from './support.js';
+import { buffer, failureOf, folderWith, saxpy, scalar } from './support.js';
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -178,13 +178,37 @@ test("unloading a module unmaps its code and its threads' stacks", async () => {
   expect(mappedMegabytes() - before).toBeLessThan(2000);
 });
 
-describe.skipIf(process.arch !== 'x64').each(['unsigned', 'int'])('saxpy over %s', (type) => {
+const plainIndex = 'blockIdx.x * blockDim.x + threadIdx.x';
+const indexForms = [
+  [`unsigned i = ${plainIndex}`, 'unsigned', 'u32'],
+  [`int i = ${plainIndex}`, 'int', 'i32'],
+  [`size_t i = ${plainIndex}`, 'size_t', 'u64'],
+  [`size_t i = (size_t)${plainIndex}`, 'size_t', 'u64'],
+  ['auto i = static_cast<int64_t>(blockIdx.x) * blockDim.x + threadIdx.x', 'int64_t', 'i64'],
+  ['long long i = threadIdx.x + blockIdx.x * (long long)blockDim.x', 'int', 'i32'],
+];
+
+describe.skipIf(process.arch !== 'x64').each(indexForms)('saxpy with %s', (index, cpp, type) => {
+  const source = `__global__ void saxpy(float a, const float* x, float* y, ${cpp} n) {
+    ${index};
+    if (i < n) y[i] = a * x[i] + y[i];
+  }`;
+  const contract = { ...saxpy, args: saxpy.args.with(3, scalar('n', type)) };
+
+  test('reaches each element below n, and no other', async () => {
+    const [n, length] = [1003, 1100];
+    await using device = await openDevice('host');
+    using kernel = await device.compile(source, contract);
+    using x = await device.upload(Float32Array.from({ length }, (_, i) => i));
+    using y = device.alloc('f32', length);
+    kernel.launch({ a: 2, x, y, n });
+    expect(await y.read()).toEqual(Float32Array.from({ length }, (_, i) => (i < n ? 2 * i : 0)));
+  });
+
   async function disassembly(compiler) {
     vi.stubEnv('KERNELPACT_CXX', compiler);
-    const contract = structuredClone(saxpy);
-    contract.args[3].type = type === 'int' ? 'i32' : 'u32';
     const options = { targets: ['host'], contracts: [contract], flags: ['-mavx2', '-mfma'] };
-    const { bytes } = await compileBundle(saxpySource.replaceAll('unsigned', type), options);
+    const { bytes } = await compileBundle(source, options);
     const path = join(folderWith(), 'saxpy.so');
     writeFileSync(path, bytes.subarray(Buffer.from(bytes).indexOf('\x7fELF')));
     return execFileSync('objdump', ['-d', '--no-show-raw-insn', path]).toString();

@@ -36,14 +36,34 @@ KERNELPACT_INLINE Parameter loadParameter(const void* args) {
   return *reinterpret_cast<Parameter*>(copy);
 }
 
-template <bool IsSigned>
-struct CounterType {
-  using Type = int;
+template <bool Condition, typename IfSo, typename Otherwise>
+struct Choice {
+  using Type = IfSo;
 };
-template <>
-struct CounterType<false> {
-  using Type = unsigned;
+template <typename IfSo, typename Otherwise>
+struct Choice<false, IfSo, Otherwise> {
+  using Type = Otherwise;
 };
+
+template <typename Wanted, typename... Types>
+constexpr bool kIsAmong = (Same<Wanted, Types>::value || ...);
+
+// A guess at the type of the `n` in `if (i < n)`.
+template <typename... Parameters>
+constexpr auto likelyBound() {
+  if constexpr (kIsAmong<unsigned, Parameters...>) {
+    return unsigned{};
+  } else if constexpr (kIsAmong<int, Parameters...>) {
+    return int{};
+  } else if constexpr (kIsAmong<long, Parameters...> || kIsAmong<long long, Parameters...>) {
+    return long{};
+  } else if constexpr (kIsAmong<size_t, Parameters...> ||
+                       kIsAmong<unsigned long long, Parameters...>) {
+    return size_t{};
+  } else {
+    return unsigned{};
+  }
+}
 
 // Zero if there is none.
 template <typename Wanted, typename... Parameters>
@@ -59,16 +79,27 @@ KERNELPACT_INLINE Wanted lastOfType(const Parameters&... parameters) {
 // Where a grid's threads along x number no more than this, their index cannot wrap.
 constexpr unsigned kMaxPlainIndex = INT_MAX - 2 * kMaxThreadsPerBlock;
 
-// A kernel's index is nearly always blockIdx.x * blockDim.x + threadIdx.x, in 32 bits. If that
-// might wrap, no compiler vectorises the accesses. So the loop counts in that very index, and the
-// kernel's arithmetic folds back to the counter. If the counter also has the type of the `n` in
-// `if (i < n)`, GCC splits the loop there and needs no masked stores, which some CPUs do slowly.
-template <auto Kernel, bool IndexIsPlain, typename... Parameters>
+// The ranges let the optimiser drop a kernel's conversions between 32 and 64 bits.
+template <typename Counter, typename Product>
+KERNELPACT_INLINE unsigned threadAt(Counter index, Product base) {
+  const Product thread = Product(index) - base;
+  if constexpr (sizeof(Product) == 8) {
+    if (uint64_t(thread) >= kMaxThreadsPerBlock) __builtin_unreachable();
+  } else if constexpr (sizeof(Counter) == 8) {
+    if (uint64_t(index) > INT_MAX) __builtin_unreachable();
+  }
+  return thread;
+}
+
+// A kernel's index is nearly always blockIdx.x * blockDim.x + threadIdx.x, worked out in the type
+// Product. If that might wrap, no compiler vectorises the accesses. So the loop counts in that very
+// index, and the kernel's arithmetic folds back to the counter. If the counter also has the type of
+// `n`, GCC splits the loop there and needs no masked stores, which some CPUs do slowly.
+template <auto Kernel, typename Product, bool IndexIsPlain, typename... Parameters>
 KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uint3 first,
                                     Parameters... parameters) {
-  constexpr bool countsInInt =
-      (Same<Parameters, int>::value || ...) && !(Same<Parameters, unsigned>::value || ...);
-  using Counter = typename CounterType<countsInInt>::Type;
+  using Bound = decltype(likelyBound<Parameters...>());
+  using Counter = typename Choice<sizeof(Product) == 8, Product, Bound>::Type;
   const dim3 grid(call.grid[0], call.grid[1], call.grid[2]);
   const dim3 shape(call.block[0], call.block[1], call.block[2]);
   gridDim = grid;
@@ -76,29 +107,29 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
   hasWaited = false;
   for (uint3 block = blockIdx; blocks > 0; --blocks, advance(block, grid), first = {}) {
     blockIdx = block;
-    const unsigned base = IndexIsPlain ? block.x * shape.x : 0;
+    const Product base = IndexIsPlain ? Product(block.x) * shape.x : 0;
     uint3 row = first;
     do {
       // Never true: it tells the optimiser the ranges.
-      if (base > kMaxPlainIndex || shape.x > kMaxThreadsPerBlock || row.x > kMaxThreadsPerBlock) {
+      if (uint64_t(base) > kMaxPlainIndex || shape.x > kMaxThreadsPerBlock || row.x > kMaxThreadsPerBlock) {
         return true;
       }
       threadIdx.y = row.y;
       threadIdx.z = row.z;
-      const Counter end = base + shape.x;
-      Counter index = base + row.x;
+      const Counter end = Counter(base) + shape.x;
+      Counter index = Counter(base) + row.x;
 #if defined(__clang__) && __clang_major__ >= 15
       // Clang does not split loops, so rows that lie below a guess at `n` get one of their own.
-      const Counter bound = lastOfType<Counter>(parameters...);
+      const Counter bound = lastOfType<Bound>(parameters...);
       for (const bool isInside = IndexIsPlain && end <= bound; isInside && index < end; ++index) {
-        threadIdx.x = index - base;
-        __builtin_assume(Counter(blockIdx.x * blockDim.x + threadIdx.x) < bound);
+        threadIdx.x = threadAt(index, base);
+        __builtin_assume(Counter(Product(blockIdx.x) * blockDim.x + threadIdx.x) < bound);
         [[clang::always_inline]] Kernel(parameters...);
         if (hasWaited) return false;
       }
 #endif
       for (; index < end; ++index) {
-        threadIdx.x = index - base;
+        threadIdx.x = threadAt(index, base);
         Kernel(parameters...);
         if (hasWaited) return false;
       }
@@ -108,10 +139,10 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
   return true;
 }
 
-template <auto Kernel, bool IndexIsPlain, typename... Parameters, size_t... Indices>
+template <auto Kernel, typename Product, bool IndexIsPlain, typename... Parameters, size_t... Indices>
 KERNELPACT_INLINE bool unpackAndSweep(void (*)(Parameters...), IndexList<Indices...>,
                                       const KernelCall& call, uint64_t blocks, uint3 first) {
-  return sweepThreads<Kernel, IndexIsPlain>(
+  return sweepThreads<Kernel, Product, IndexIsPlain>(
       call, blocks, first,
       loadParameter<Parameters, offsetOfParameter<Parameters...>(Indices)>(call.args)...);
 }
@@ -121,14 +152,14 @@ constexpr CountUp<sizeof...(Parameters)> indicesOf(void (*)(Parameters...)) {
   return {};
 }
 
-template <auto Kernel>
+template <auto Kernel, typename Product>
 __attribute__((flatten)) bool sweep(const KernelCall& call, uint64_t blocks, uint3 first) {
-  return unpackAndSweep<Kernel, true>(Kernel, indicesOf(Kernel), call, blocks, first);
+  return unpackAndSweep<Kernel, Product, true>(Kernel, indicesOf(Kernel), call, blocks, first);
 }
 
 template <auto Kernel>
 __attribute__((cold)) bool sweepHugeGrid(const KernelCall& call, uint64_t blocks, uint3 first) {
-  return unpackAndSweep<Kernel, false>(Kernel, indicesOf(Kernel), call, blocks, first);
+  return unpackAndSweep<Kernel, unsigned, false>(Kernel, indicesOf(Kernel), call, blocks, first);
 }
 
 __attribute__((noinline)) void runBlocks(Run& run, uint64_t block, uint64_t endBlock) {
@@ -171,13 +202,13 @@ KERNELPACT_INLINE bool cpuRunsThisCode() {
   return true;
 }
 
-template <auto Kernel>
+template <auto Kernel, typename Product>
 const char* enterKernel(const KernelCall* call, uint64_t firstBlock, uint64_t endBlock) {
   if (!cpuRunsThisCode()) {
     return "the kernel was built for a newer CPU; compile it again with cpu: 'portable'";
   }
   const bool isPlain = uint64_t{call->grid[0]} * call->block[0] <= kMaxPlainIndex;
-  return runKernel(isPlain ? sweep<Kernel> : sweepHugeGrid<Kernel>, call, firstBlock, endBlock);
+  return runKernel(isPlain ? sweep<Kernel, Product> : sweepHugeGrid<Kernel>, call, firstBlock, endBlock);
 }
 
 }  // namespace
