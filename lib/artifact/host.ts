@@ -13,11 +13,11 @@ import {
 import type { ImageFormat } from './image-formats.js';
 import { checkLimit, limits } from './limits.js';
 import type { GlobalDescription, Image, KernelDescription } from './model.js';
+import { ownFormatVersion, refuseLaterFormat } from './own-format.js';
 import { applySignatures, offsetsOf, readSignatures, type Signature } from './signatures.js';
 
 /** Marks a shared object as ours. It holds a u32 version, a u32 wave size and a checksum. */
 const hostSection = '.kernelpact';
-const version = 1;
 const checksumOffset = 8;
 const checksumBytes = 32;
 
@@ -36,7 +36,7 @@ export const hostObject: ImageFormat = {
 
 /** The assembly that makes the mark. `sealHostObject` fills in the checksum after linking. */
 export function hostMark(waveSize: number): string {
-  return `.pushsection ${hostSection}; .long ${version}, ${waveSize}; .zero ${checksumBytes}; .popsection`;
+  return `.pushsection ${hostSection}; .long ${ownFormatVersion}, ${waveSize}; .zero ${checksumBytes}; .popsection`;
 }
 
 /** Writes into the file's bytes. */
@@ -66,10 +66,9 @@ function markOf(elf: Elf): Section {
 function readHostObject(bytes: Bytes): Image {
   const elf = new Elf(bytes);
   const mark = elf.content(markOf(elf));
+  refuseLaterFormat(mark.u32(0));
   const { stated, actual } = checksumsOf(elf);
-  if (mark.u32(0) !== version || !stated.equals(actual)) {
-    throw malformed('The host code is corrupt, or from a later kernelpact.', 'Compile it again.');
-  }
+  if (!stated.equals(actual)) throw malformed('The host code is corrupt.', 'Compile it again.');
   const waveSize = mark.u32(4);
 
   const exported = elf.definedSymbols(sectionTypes.dynamicSymbols);

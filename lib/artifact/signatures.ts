@@ -1,9 +1,12 @@
 // The records in which our compiler notes each entry's symbol and C++ parameter types. The
 // types come from native/prelude/signature.h; the header is stamped in after compiling.
+
+import { roundUp } from '../contract/layout.js';
 import { type Bytes, malformed } from './bytes.js';
 import { type Elf, type ElfSymbol, symbolTypes } from './elf.js';
 import { checkLimit, limits } from './limits.js';
 import type { Image } from './model.js';
+import { ownFormatVersion, refuseLaterFormat } from './own-format.js';
 
 export const signaturePrefix = 'kernelpact_signature_';
 export const signatureHeaderBytes = 2048;
@@ -68,7 +71,7 @@ export function stampSignatures(
   for (const [index, header] of headers.entries()) {
     const record = recordsOf(symbols).find(({ name }) => name === signaturePrefix + index);
     if (!record) throw malformed(`The compiler left out the signature of ${header.entry}.`);
-    const text = Buffer.from(JSON.stringify(header));
+    const text = Buffer.from(JSON.stringify({ version: ownFormatVersion, ...header }));
     checkLimit("The length of a kernel's names", text.length, signatureHeaderBytes - 1);
     elf.symbolContent(record).data.set(text);
   }
@@ -91,7 +94,7 @@ export function applySignatures(image: Image, signatures: readonly Signature[]):
 export function offsetsOf(types: readonly CppType[]): { offsets: number[]; end: number } {
   let end = 0;
   const offsets = types.map(({ size, align }) => {
-    const offset = Math.ceil(end / align) * align;
+    const offset = roundUp(end, align);
     end = offset + size;
     return offset;
   });
@@ -107,9 +110,11 @@ function parseRecord(name: string, record: Bytes): Signature {
       return undefined;
     }
   };
-  const { entry, symbol, maxThreads } = Object(parse(0, signatureHeaderBytes));
+  const { version, entry, symbol, maxThreads } = Object(parse(0, signatureHeaderBytes));
+  refuseLaterFormat(version);
   const parameters = parse(signatureHeaderBytes, record.size);
   const isSound =
+    isCount(version) &&
     typeof entry === 'string' &&
     typeof symbol === 'string' &&
     (maxThreads === undefined || isCount(maxThreads)) &&

@@ -5,6 +5,7 @@ import { LRUCache } from 'lru-cache';
 import { Bytes } from '../artifact/bytes.js';
 import { Elf, sectionTypes } from '../artifact/elf.js';
 import { sealHostObject } from '../artifact/host.js';
+import { ownFormatVersion } from '../artifact/own-format.js';
 import { readSignatures, type Signature, stampSignatures } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
 import { type CacheOutcome, countOutcome } from './cache-stats.js';
@@ -77,7 +78,13 @@ function remember(key: string, image: CheckedImage): CheckedImage {
 async function keyOf(job: Job, { identity }: Toolchain): Promise<string | undefined> {
   const includes = await includedFiles(job);
   if (!includes) return undefined;
-  const inputs = JSON.stringify([job, includes, identity, await digestOfPrelude()]);
+  const inputs = JSON.stringify([
+    ownFormatVersion,
+    job,
+    includes,
+    identity,
+    await digestOfPrelude(),
+  ]);
   return createHash('sha256').update(inputs).digest('hex');
 }
 

@@ -6,6 +6,8 @@ import type { Contract } from './format.js';
 import { contractLimits } from './limits.js';
 import type { FieldPath, Problem } from './problems.js';
 
+const contractVersion = 1;
+
 const identifier = '[A-Za-z_][A-Za-z0-9_]*';
 const name = z
   .string()
@@ -50,7 +52,7 @@ const structOf = <Field extends z.ZodType>(field: Field) =>
 const contractOf = <Arg extends z.ZodType>(arg: Arg, param: Arg) =>
   z.strictObject({
     $schema: z.string().optional(),
-    version: z.literal(1, 'this kernelpact reads contracts of version 1 only').optional(),
+    version: z.literal(contractVersion).optional(),
     entry: z.string().min(1).max(16384),
     args: list(arg),
     params: list(param).optional(),
@@ -120,6 +122,11 @@ function argListProblems(args: unknown, at: FieldPath, depthLeft: number): Probl
 
 /** No problems means that the value is a `Contract`. */
 export function shapeProblems(value: unknown): Problem[] {
+  // A later version has keys of its own, and a list of those would hide the cause.
+  if (isRecord(value) && typeof value.version === 'number' && value.version > contractVersion) {
+    const message = `is ${value.version}, and this release reads up to ${contractVersion}; upgrade kernelpact`;
+    return [{ path: ['version'], message }];
+  }
   const problems = problemsOf(shallowContract, value, []);
   if (!isRecord(value)) return problems;
   const { args, params } = value as Partial<Contract>;

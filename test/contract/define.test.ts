@@ -20,7 +20,7 @@ const nested = (depth) =>
 const misshapen = [
   [null, 'contract: expected object'],
   [{ ...saxpy, entry: undefined }, 'entry: is missing'],
-  [{ ...saxpy, version: 2 }, 'version: this kernelpact reads contracts of version 1 only'],
+  [{ ...saxpy, version: 2 }, 'version: is 2, and this release reads up to 1'],
   [{ ...saxpy, gird: [1] }, 'gird: unknown key'],
   [{ ...saxpy, block: [1, 1, 1, 1] }, 'block: '],
   [{ ...saxpy, block: [2.5] }, 'block[0]: expected a whole number or an expression'],
