@@ -29,3 +29,8 @@ export function decodeText(bytes: Uint8Array): string {
   if (bytes[0] === 0xfe && bytes[1] === 0xff) encoding = 'utf-16be';
   return new TextDecoder(encoding).decode(bytes);
 }
+
+/** What a clone holds in place of a large file until `git lfs pull` has run. */
+export function isLfsPointer(start: string): boolean {
+  return start.startsWith('version https://git-lfs');
+}

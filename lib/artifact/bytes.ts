@@ -15,10 +15,6 @@ export function checkRange(what: string, offset: number, length: number, size: n
   );
 }
 
-export function alignUp(value: number, alignment: number): number {
-  return Math.ceil(value / alignment) * alignment;
-}
-
 /** Little-endian reads that throw a named error where they would leave the data. */
 export class Bytes {
   readonly data: Buffer;

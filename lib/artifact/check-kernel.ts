@@ -77,7 +77,10 @@ function* checkTargets({ targets }: ContractModel, device: LoadTarget): Generato
   }
 }
 
-function* checkWaveSize(contract: ContractModel, kernel: KernelDescription): Generator<Violation> {
+export function* checkWaveSize(
+  contract: ContractModel,
+  kernel: KernelDescription,
+): Generator<Violation> {
   if (contract.waveSize !== undefined && contract.waveSize !== kernel.waveSize) {
     const [expected, actual] = [String(contract.waveSize), String(kernel.waveSize)];
     yield { rule: 'wave-size', arg: 'waveSize', expected, actual };

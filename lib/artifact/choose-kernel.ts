@@ -32,10 +32,7 @@ export function chooseKernel(
   if (fitting.length === 0) return refuseTargets(images, device);
 
   const choices = kernelsOf(fitting);
-  const wanted = canonicalEntry(entry);
-  const compiledFor = choices.filter(({ kernel }) => kernel.entries?.includes(wanted));
-  const matches =
-    compiledFor.length > 0 ? compiledFor : bestMatches(entry, choices, ({ kernel }) => kernel.name);
+  const matches = kernelsNamed(entry, choices);
   const symbols = matches.map(({ kernel }) => kernel.name);
   if (matches[0] && new Set(symbols).size === 1) return matches[0];
 
@@ -51,6 +48,14 @@ export function chooseKernel(
     names.length === 0 ? 'no kernels' : `only ${listOf(names)}`,
     '`kernelpact inspect` lists the kernels of each target.',
   );
+}
+
+/** By the entry that it was compiled under, or else by its symbol. */
+export function kernelsNamed(entry: string, choices: readonly Choice[]): Choice[] {
+  const wanted = canonicalEntry(entry);
+  const compiledFor = choices.filter(({ kernel }) => kernel.entries?.includes(wanted));
+  if (compiledFor.length > 0) return compiledFor;
+  return bestMatches(wanted, choices, ({ kernel }) => kernel.name);
 }
 
 export function kernelsOf(images: readonly Image[]): Choice[] {
@@ -77,6 +82,13 @@ function refuseTargets(images: readonly Image[], device: LoadTarget): Refusal {
       expected: `code for ${device.target}`,
       actual: listOf([...nearMisses, ...others], mostTargetsListed),
     },
-    remedy: `Build the kernel for this device: kernelpact compile --target ${device.target}`,
+    remedy: remedyFor(images, device),
   };
+}
+
+/** The holder of a vendor's binary has no source to compile. */
+function remedyFor(images: readonly Image[], device: LoadTarget): string {
+  const remedy = `With its source, build it for this device: kernelpact compile --target ${device.target}`;
+  const lacksGpu = device.platform === 'host' && images.some(({ platform }) => platform === 'amd');
+  return lacksGpu ? `${remedy}\nWith no AMD GPU, \`kernelpact sim\` runs AMD code.` : remedy;
 }

@@ -2,6 +2,7 @@
 import { isInteger, sizeOf } from '../contract/element-types.js';
 import { realArguments } from './check-arguments.js';
 import type { Choice } from './choose-kernel.js';
+import { plainName } from './kernel-names.js';
 import type { Artifact, KernelArgument, KernelDescription } from './model.js';
 import type { TritonFacts, TritonParameter } from './triton.js';
 
@@ -26,11 +27,12 @@ export function draftContract(
       .join();
   const alike = choices.filter((choice) => layoutOf(choice.kernel) === layoutOf(kernel));
   const hasOneWaveSize = alike.every((choice) => choice.kernel.waveSize === kernel.waveSize);
+  const hasOneSymbol = alike.every((choice) => choice.kernel.name === kernel.name);
   const args = draftArguments(kernel, triton);
   const requires = args.flatMap(({ requirement }) => requirement ?? []);
   return {
     version: 1,
-    entry: kernel.name,
+    entry: hasOneSymbol ? kernel.name : (kernel.entries?.[0] ?? plainName(kernel.name)),
     args: args.map(({ declaration }) => declaration),
     ...(requires.length > 0 && { requires }),
     block: kernel.requiredBlock ?? [triton?.threads ?? mark],

@@ -1,5 +1,6 @@
 // A bounds-checked reader for little-endian ELF files of 32 and 64 bits. It knows no machine.
-import { alignUp, type Bytes, checkRange, malformed } from './bytes.js';
+import { roundUp } from '../contract/layout.js';
+import { type Bytes, checkRange, malformed } from './bytes.js';
 import { checkLimit, limits } from './limits.js';
 import { readHead, type Source, subSource } from './source.js';
 
@@ -312,9 +313,9 @@ function* readNotes(notes: Bytes, alignment: number): Generator<Note> {
     const [ownerBytes, contentBytes] = [notes.u32(offset), notes.u32(offset + 4)];
     const type = notes.u32(offset + 8);
     const owner = notes.slice(offset + 12, ownerBytes, "a note's owner");
-    const contentAt = alignUp(offset + 12 + ownerBytes, alignment);
+    const contentAt = roundUp(offset + 12 + ownerBytes, alignment);
     const content = notes.slice(contentAt, contentBytes, 'a note');
     yield { owner: ownerBytes > 0 ? owner.cString(0) : '', type, content };
-    offset = alignUp(contentAt + contentBytes, alignment);
+    offset = roundUp(contentAt + contentBytes, alignment);
   }
 }

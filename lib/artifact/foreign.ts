@@ -1,5 +1,6 @@
 // Says what a file is when it is no kernel binary, since that usually shows the mistake.
 import { isUtf8 } from 'node:buffer';
+import { isLfsPointer } from '../files.js';
 import { type Bytes, malformed } from './bytes.js';
 import { elfMagic, readElfHeader } from './elf.js';
 
@@ -34,7 +35,7 @@ export function explainForeign(head: Bytes): Error {
       'Pass a code object (.hsaco, .co), or a program or library with a .hip_fatbin section.',
     );
   }
-  if (head.startsWith('version https://git-lfs')) {
+  if (isLfsPointer(head.data.toString('latin1', 0, 64))) {
     return malformed('It is a Git LFS pointer, not the file itself.', 'Run `git lfs pull`.');
   }
   const code = intermediateCodeName(head);

@@ -1,13 +1,14 @@
 // Arrays in .npy or raw files.
 import { constants } from 'node:buffer';
-import { type FileHandle, open } from 'node:fs/promises';
+import { type FileHandle, constants as fileFlags, open } from 'node:fs/promises';
 import {
   arrayClasses,
   type ElementType,
   sizeOf,
   type TypedArray,
 } from '../contract/element-types.js';
-import { unreadableFile } from '../files.js';
+import { KernelpactError } from '../errors.js';
+import { isLfsPointer, unreadableFile } from '../files.js';
 import { formatNpyHeader, normalizeNpyData, npyMagic, parseNpyHeader } from './npy.js';
 import { replaceFile } from './output-files.js';
 
@@ -19,6 +20,10 @@ export interface ShapedArray {
 /** Node reads and writes less than 2 GiB in one call. */
 const pieceBytes = 2 ** 28;
 const maxHeaderBytes = 2 ** 16 + 12;
+
+/** Any bytes would pass as raw data, so a name that promises something else is believed. */
+const otherFormats = /\.(npz|csv|tsv|txt|json|pt|safetensors)$/i;
+const isNpyName = (path: string) => /\.npy$/i.test(path);
 
 async function readBytes(file: FileHandle, position: number, length: number): Promise<Uint8Array> {
   if (length > constants.MAX_LENGTH) throw new Error('it is larger than one array can hold');
@@ -48,15 +53,15 @@ async function readArray(file: FileHandle, path: string, type: ElementType): Pro
     return { data: typed(normalizeNpyData(data, header, size)), shape: header.shape };
   }
 
-  if (start.toString('latin1', 0, 64).startsWith('version https://git-lfs')) {
+  if (isLfsPointer(start.toString('latin1', 0, 64))) {
     throw new Error('it is a Git LFS pointer, not the file itself');
   }
-  // Any bytes would pass as raw data, so a name that promises something else is believed.
-  if (/\.(npy|npz|csv|tsv|txt|json|pt|safetensors)$/i.test(path)) {
+  if (otherFormats.test(path) || isNpyName(path)) {
     throw new Error('it is no .npy file; raw data needs another ending, such as .bin');
   }
-  if (stats.size % size !== 0)
+  if (stats.size % size !== 0) {
     throw new Error(`its ${stats.size} bytes are no whole number of ${type}`);
+  }
   return { data: typed(await readBytes(file, 0, stats.size)), shape: [stats.size / size] };
 }
 
@@ -64,7 +69,8 @@ async function readArray(file: FileHandle, path: string, type: ElementType): Pro
 export async function readArrayFile(path: string, type: ElementType): Promise<ShapedArray> {
   let file: FileHandle | undefined;
   try {
-    file = await open(path);
+    // Opening a named pipe would otherwise wait for a writer.
+    file = await open(path, fileFlags.O_RDONLY | fileFlags.O_NONBLOCK);
     return await readArray(file, path, type);
   } catch (cause) {
     throw unreadableFile(path, cause);
@@ -73,10 +79,18 @@ export async function readArrayFile(path: string, type: ElementType): Promise<Sh
   }
 }
 
+/** Refuses a name that promises a format which `writeArrayFile` does not write. */
+export function checkArrayFileName(path: string): void {
+  if (!otherFormats.test(path)) return;
+  throw new KernelpactError('invalid-argument', `Cannot write ${path}: arrays are .npy or raw.`, {
+    remedy: 'End the name with .npy, or with .bin for raw data.',
+  });
+}
+
 /** Writes .npy if the name ends so, and raw data otherwise. */
 export function writeArrayFile(path: string, type: ElementType, array: ShapedArray): Promise<void> {
   const { buffer, byteOffset, byteLength } = array.data;
-  const pieces: Uint8Array[] = /\.npy$/i.test(path) ? [formatNpyHeader(type, array.shape)] : [];
+  const pieces: Uint8Array[] = isNpyName(path) ? [formatNpyHeader(type, array.shape)] : [];
   for (let done = 0; done < byteLength; done += pieceBytes) {
     pieces.push(new Uint8Array(buffer, byteOffset + done, Math.min(pieceBytes, byteLength - done)));
   }

@@ -1,24 +1,21 @@
-import { dirname } from 'node:path';
 import { buildBundle } from '../compiler/build.js';
 import type { CacheOutcome } from '../compiler/cache-stats.js';
 import type { CompiledBundle } from '../compiler/compile.js';
-import { type BuildOptions, maxSourceBytes, planCompile } from '../compiler/options.js';
+import { type BuildOptions, planCompile } from '../compiler/options.js';
 import { readContract } from '../contract/file.js';
-import { decodeText, readSmallFile } from '../files.js';
 import { bundledRocm } from '../vendor-libraries.js';
-import { definesOf } from './flags.js';
+import { printJson, type SourceFlags } from './flags.js';
+import { readSourceFile } from './kernel-file.js';
 import { checkKeepsInputs, replaceFile } from './output-files.js';
 
-export interface CompileFlags {
+export interface CompileFlags extends SourceFlags {
   target: string[];
   output: string;
   contract?: string[];
-  define?: string[];
-  include?: string[];
-  flag?: string[];
   waveSize?: string;
   cpu: 'native' | 'portable';
-  timeout?: string;
+  /** In milliseconds. */
+  timeout?: number;
   cache: boolean;
   json?: boolean;
 }
@@ -31,32 +28,28 @@ const origins: Readonly<Record<CacheOutcome, string>> = {
 };
 
 export async function compileFile(file: string, flags: CompileFlags): Promise<void> {
-  const source = decodeText(await readSmallFile(file, maxSourceBytes));
+  const { source, options } = await readSourceFile(file, flags);
   await checkKeepsInputs(flags.output, [file, ...(flags.contract ?? [])]);
-  const plan = planCompile(source, await optionsOf(file, flags));
+  const plan = planCompile(source, { ...options, ...(await optionsOf(flags)) });
   const bundle = await buildBundle(plan, [bundledRocm()]);
   await replaceFile(flags.output, bundle.bytes);
   report(bundle, flags);
 }
 
-async function optionsOf(file: string, flags: CompileFlags): Promise<BuildOptions> {
+async function optionsOf(flags: CompileFlags): Promise<BuildOptions> {
   return {
     targets: flags.target,
     contracts: await Promise.all((flags.contract ?? []).map(readContract)),
-    defines: definesOf(flags.define),
-    includeDirs: [dirname(file), ...(flags.include ?? [])],
-    flags: flags.flag,
-    fileName: file,
     waveSize: flags.waveSize === '64' ? 64 : 32,
     cpu: flags.cpu,
     cache: flags.cache,
-    timeout: flags.timeout === undefined ? undefined : 1000 * Number(flags.timeout),
+    timeout: flags.timeout,
   };
 }
 
 function report({ bytes, targets }: CompiledBundle, { output, json }: CompileFlags): void {
   if (json) {
-    console.log(JSON.stringify({ output, bytes: bytes.length, targets }, undefined, 2));
+    printJson({ output, bytes: bytes.length, targets });
     return;
   }
   for (const { target, cache, warnings } of targets) {

@@ -1,4 +1,4 @@
-import { InvalidArgumentError } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { KernelpactError } from '../errors.js';
 
 /** For a flag that may be repeated. */
@@ -7,7 +7,10 @@ export const collect = (value: string, earlier: string[] = []): string[] => [...
 /** For a flag that may be repeated, or take a list such as `a,b`. */
 export const collectList = (value: string, earlier: string[] = []): string[] => [
   ...earlier,
-  ...value.split(',').map((item) => item.trim()),
+  ...value
+    .split(',')
+    .map((item) => item.trim())
+    .filter(Boolean),
 ];
 
 /** Splits the values of a repeated `--flag name=value`. */
@@ -18,8 +21,9 @@ export function assignments(flag: string, texts: readonly string[] = []): Map<st
     if (name === undefined || value === undefined) {
       throw new KernelpactError('invalid-argument', `${flag} ${text}: expected name=value`);
     }
-    if (values.has(name))
+    if (values.has(name)) {
       throw new KernelpactError('invalid-argument', `${flag} ${name} is given twice`);
+    }
     values.set(name, value);
   }
   return values;
@@ -35,6 +39,20 @@ export function duration(text: string): number {
   const milliseconds = 1000 * Number(text);
   if (milliseconds > 0 && milliseconds < 2 ** 31) return milliseconds;
   throw new InvalidArgumentError('It must be a positive number of seconds, under 24 days.');
+}
+
+export interface SourceFlags {
+  define?: string[];
+  include?: string[];
+  flag?: string[];
+}
+
+/** For every command that compiles source. */
+export function addSourceFlags(command: Command): void {
+  command
+    .option('-D, --define <name[=value]>', 'a macro for the source; may be repeated', collect)
+    .option('-I, --include <folder>', 'where #include looks; may be repeated', collect)
+    .option('--flag <flag>', 'given to the compiler as it is; may be repeated', collect);
 }
 
 /** The macros of a repeated `-D name[=value]`. */

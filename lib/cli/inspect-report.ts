@@ -1,10 +1,11 @@
 // What `kernelpact inspect` does. It is loaded only when that command runs.
-import { kernelsOf } from '../artifact/choose-kernel.js';
-import { bestMatches, plainName } from '../artifact/kernel-names.js';
+import { type Choice, kernelsNamed, kernelsOf } from '../artifact/choose-kernel.js';
+import { plainName } from '../artifact/kernel-names.js';
 import { listOf } from '../artifact/messages.js';
 import type { Artifact, Image } from '../artifact/model.js';
 import { readArtifact } from '../artifact/read-artifact.js';
 import { KernelpactError } from '../errors.js';
+import { printJson } from './flags.js';
 import type { InspectOptions } from './inspect.js';
 import { formatImages } from './inspect-table.js';
 
@@ -16,14 +17,9 @@ export async function inspect(file: string, options: InspectOptions): Promise<vo
     return console.log(describeNpuArtifact(artifact, options));
   }
   const images = withKernel(withTarget(artifact.images, options.target), options.kernel);
-  if (options.draft) console.log(toJson(await draft(file, artifact, images)));
-  else if (options.json)
-    console.log(toJson({ format: artifact.format, images: images.map(summarise) }));
+  if (options.draft) printJson(await draft(file, artifact, images));
+  else if (options.json) printJson({ format: artifact.format, images: images.map(summarise) });
   else console.log(formatImages(artifact, images));
-}
-
-function toJson(value: object): string {
-  return JSON.stringify(value, undefined, 2);
 }
 
 function summarise({ target, kernels }: Image): object {
@@ -50,11 +46,12 @@ function withTarget(images: readonly Image[], wanted: string | undefined): reado
 
 function withKernel(images: readonly Image[], wanted: string | undefined): readonly Image[] {
   if (wanted === undefined) return images;
-  const all = images.flatMap(({ kernels }) => kernels);
-  const found = new Set(bestMatches(wanted, all, ({ name }) => name));
+  const all = kernelsOf(images);
+  const matches = byPlatform(all).flatMap((choices) => kernelsNamed(wanted, choices));
+  const found = new Set(matches.map(({ kernel }) => kernel));
   if (found.size === 0) {
     throw misuse(
-      `There is no kernel ${wanted}, only ${listOf(all.map(({ name }) => plainName(name)))}.`,
+      `There is no kernel ${wanted}, only ${listOf(all.map(({ kernel }) => plainName(kernel.name)))}.`,
     );
   }
   return images
@@ -62,10 +59,26 @@ function withKernel(images: readonly Image[], wanted: string | undefined): reado
     .filter(({ kernels }) => kernels.length > 0);
 }
 
+/** One kernel has a symbol of its own on each platform. */
+function byPlatform(choices: readonly Choice[]): Choice[][] {
+  const platforms = new Set(choices.map(({ image }) => image.platform));
+  return [...platforms].map((platform) =>
+    choices.filter(({ image }) => image.platform === platform),
+  );
+}
+
+function areOneKernel(choices: readonly Choice[]): boolean {
+  const isOne = (names: string[]) => new Set(names).size === 1;
+  const symbolsOf = (some: readonly Choice[]) => some.map(({ kernel }) => kernel.name);
+  return (
+    isOne(symbolsOf(choices).map(plainName)) && byPlatform(choices).map(symbolsOf).every(isOne)
+  );
+}
+
 async function draft(file: string, artifact: Artifact, images: readonly Image[]): Promise<object> {
   const [first, ...others] = kernelsOf(images);
   if (!first) throw misuse('There is no kernel to draft a contract for.');
-  if (others.some(({ kernel }) => kernel.name !== first.kernel.name)) {
+  if (!areOneKernel([first, ...others])) {
     const names = listOf([first, ...others].map(({ kernel }) => kernel.name));
     throw misuse(
       `A contract is for one kernel, and there are several: ${names}.`,

@@ -1,5 +1,6 @@
 // NumPy's .npy format, versions 1 to 3.
 import { type ElementType, sizeOf } from '../contract/element-types.js';
+import { roundUp } from '../contract/layout.js';
 
 export const npyMagic = Buffer.from('\x93NUMPY', 'latin1');
 
@@ -8,6 +9,20 @@ function dtypesOf(type: ElementType): string[] {
   const size = sizeOf(type);
   if (type === 'bf16' || type.startsWith('f8')) return [`u${size}`, `V${size}`];
   return type === 'u8' ? ['u1', 'b1'] : [`${type[0]}${size}`];
+}
+
+const kindNames: Readonly<Record<string, string>> = {
+  f: 'float',
+  i: 'int',
+  u: 'uint',
+  c: 'complex',
+};
+
+/** A header counts bytes, so its `f8` would be taken for a contract's FP8. It is `float64`. */
+function numpyName(dtype: string): string {
+  const [, kind = '', bytes] = /^([fiuc])(\d+)$/.exec(dtype) ?? [];
+  if (bytes) return `${kindNames[kind]}${8 * Number(bytes)}`;
+  return dtype === 'b1' ? 'bool' : dtype;
 }
 
 export interface NpyHeader {
@@ -21,8 +36,9 @@ export interface NpyHeader {
 export function parseNpyHeader(start: Buffer, type: ElementType): NpyHeader {
   const version = start[npyMagic.length];
   if (start.length < 12) throw new Error('it is cut off');
-  if (version !== 1 && version !== 2 && version !== 3)
+  if (version !== 1 && version !== 2 && version !== 3) {
     throw new Error(`it is of version ${version}`);
+  }
   const textOffset = version === 1 ? 10 : 12;
   const dataOffset = textOffset + (version === 1 ? start.readUInt16LE(8) : start.readUInt32LE(8));
   if (dataOffset > start.length) throw new Error('its header is cut off, or too long');
@@ -36,7 +52,8 @@ export function parseNpyHeader(start: Buffer, type: ElementType): NpyHeader {
   if (dtype === undefined) throw new Error('it holds records, not numbers');
   if (fortranOrder === undefined || shape === undefined) throw new Error('its header is malformed');
   if (!dtypesOf(type).includes(dtype)) {
-    throw new Error(`its dtype is ${dtype}, and ${type} takes ${dtypesOf(type).join(' or ')}`);
+    const wanted = dtypesOf(type).map(numpyName).join(' or ');
+    throw new Error(`its dtype is ${numpyName(dtype)}, and ${type} takes ${wanted}`);
   }
   return {
     shape: shape.match(/\d+/g)?.map(Number) ?? [],
@@ -61,8 +78,9 @@ export function normalizeNpyData(data: Uint8Array, header: NpyHeader, size: numb
       to = to * extent + (rest % extent);
       rest = Math.floor(rest / extent);
     }
-    for (let byte = 0; byte < size; byte++)
+    for (let byte = 0; byte < size; byte++) {
       rowMajor[to * size + byte] = data[from * size + byte] as number;
+    }
   }
   return rowMajor;
 }
@@ -72,7 +90,7 @@ export function formatNpyHeader(type: ElementType, shape: readonly number[]): Bu
   const extents = shape.length === 1 ? `${shape[0]},` : shape.join(', ');
   const text = `{'descr': '${descr}', 'fortran_order': False, 'shape': (${extents}), }`;
   const prefixBytes = 10;
-  const header = Buffer.alloc(Math.ceil((prefixBytes + text.length + 1) / 64) * 64, ' ');
+  const header = Buffer.alloc(roundUp(prefixBytes + text.length + 1, 64), ' ');
   header.set([...npyMagic, 1, 0]);
   header.writeUInt16LE(header.length - prefixBytes, 8);
   header.write(text, prefixBytes, 'latin1');

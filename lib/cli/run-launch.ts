@@ -1,25 +1,49 @@
+import { resolve } from 'node:path';
 import { modelOf } from '../contract/define.js';
 import { evaluate } from '../contract/evaluate.js';
 import { readContract } from '../contract/file.js';
 import type { ContractModel } from '../contract/model.js';
 import { integersOf, nestArgs } from '../contract/paths.js';
-import { ContractError } from '../errors.js';
+import { ContractError, KernelpactError } from '../errors.js';
 import type { DeviceBuffer } from '../runtime/buffer.js';
 import { type Device, openDevice } from '../runtime/device.js';
-import { describeDevice } from '../runtime/device-info.js';
-import { writeArrayFile } from './array-files.js';
-import { assignments } from './flags.js';
+import { type DeviceInfo, describeDevice } from '../runtime/device-info.js';
+import { checkArrayFileName, writeArrayFile } from './array-files.js';
+import { assignments, printJson, type SourceFlags } from './flags.js';
 import { readKernelFile } from './kernel-file.js';
 import { bufferNamed, type LaunchValues, readLaunchValues } from './launch-values.js';
 import { checkKeepsInputs } from './output-files.js';
 
-export interface RunFlags {
+export interface RunFlags extends SourceFlags {
   contract: string;
   arg?: string[];
   out?: string[];
   insts?: string;
   device: string;
   json?: boolean;
+}
+
+interface Outcome {
+  readonly device: DeviceInfo;
+  readonly milliseconds: number;
+  readonly outputs: Readonly<Record<string, string>>;
+}
+
+/** Each buffer's file. They are checked before the launch, so that no result is lost after it. */
+async function outputsOf(file: string, flags: RunFlags, model: ContractModel) {
+  const outputs = assignments('--out', flags.out);
+  const inputs = [file, flags.contract, flags.insts ?? []].flat();
+  const taken = new Set<string>();
+  for (const [path, output] of outputs) {
+    bufferNamed(model, '--out', path);
+    checkArrayFileName(output);
+    await checkKeepsInputs(output, inputs);
+    if (taken.has(resolve(output))) {
+      throw new KernelpactError('invalid-argument', `--out ${path}: ${output} is given twice`);
+    }
+    taken.add(resolve(output));
+  }
+  return outputs;
 }
 
 /** Uploads the given arrays, and makes zeroed buffers for the outputs that were not given. */
@@ -48,13 +72,9 @@ async function createBuffers(
 async function launchOnce(file: string, flags: RunFlags): Promise<void> {
   const contract = await readContract(flags.contract);
   const model = modelOf(contract);
-  const kernelFile = await readKernelFile(file, flags.insts);
+  const kernelFile = await readKernelFile(file, flags);
   const values = await readLaunchValues(model, flags.arg);
-  const outputs = assignments('--out', flags.out);
-  for (const [path, output] of outputs) {
-    bufferNamed(model, '--out', path);
-    await checkKeepsInputs(output, [file, flags.contract]);
-  }
+  const outputs = await outputsOf(file, flags, model);
 
   await using device = await openDevice(flags.device);
   const kernel = await ('artifact' in kernelFile
@@ -73,20 +93,17 @@ async function launchOnce(file: string, flags: RunFlags): Promise<void> {
     const shape = values.arrays.get(path)?.shape ?? [buffer.length];
     await writeArrayFile(output, buffer.type, { data: await buffer.read(), shape });
   }
-  if (flags.json) {
-    const report = {
-      ok: true,
-      device: device.info,
-      milliseconds,
-      outputs: Object.fromEntries(outputs),
-    };
-    console.log(JSON.stringify(report, undefined, 2));
+  report(flags, model, { device: device.info, milliseconds, outputs: Object.fromEntries(outputs) });
+}
+
+function report({ json }: RunFlags, { entry }: ContractModel, outcome: Outcome): void {
+  if (json) {
+    printJson({ ok: true, ...outcome });
     return;
   }
-  console.log(
-    `${model.entry} ran in ${milliseconds.toFixed(3)} ms on ${describeDevice(device.info)}.`,
-  );
-  for (const [path, output] of outputs) console.log(`Wrote ${path} to ${output}.`);
+  const { device, milliseconds, outputs } = outcome;
+  console.log(`${entry} ran in ${milliseconds.toFixed(3)} ms on ${describeDevice(device)}.`);
+  for (const [path, output] of Object.entries(outputs)) console.log(`Wrote ${path} to ${output}.`);
 }
 
 export async function runLaunch(file: string, flags: RunFlags): Promise<void> {
@@ -94,7 +111,7 @@ export async function runLaunch(file: string, flags: RunFlags): Promise<void> {
     await launchOnce(file, flags);
   } catch (error) {
     if (flags.json && error instanceof ContractError) {
-      console.log(JSON.stringify({ ok: false, violations: error.violations }, undefined, 2));
+      printJson({ ok: false, violations: error.violations });
     }
     throw error;
   }

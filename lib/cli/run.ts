@@ -1,9 +1,9 @@
 import type { Command } from 'commander';
-import { collect } from './flags.js';
+import { addSourceFlags, collect } from './flags.js';
 import type { RunFlags } from './run-launch.js';
 
 export function addRunCommand(program: Command): void {
-  program
+  const command = program
     .command('run')
     .description('make one checked launch, and time it')
     .argument('<file>', 'HIP source or a binary')
@@ -21,4 +21,5 @@ export function addRunCommand(program: Command): void {
       const { runLaunch } = await import('./run-launch.js');
       await runLaunch(file, flags);
     });
+  addSourceFlags(command);
 }

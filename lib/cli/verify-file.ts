@@ -14,7 +14,7 @@ import {
 } from '../verify/kernel/report.js';
 import { verifyKernel } from '../verify/kernel/verifier.js';
 import { exitCodes } from './exit-codes.js';
-import { assignments, definesOf, printJson } from './flags.js';
+import { assignments, printJson } from './flags.js';
 import { type JunitCase, writeJunit } from './junit.js';
 import { readKernelFile } from './kernel-file.js';
 import { readLaunchValues } from './launch-values.js';
@@ -91,19 +91,13 @@ export async function readVerifyValues(contract: Contract, texts: readonly strin
 
 export async function readKernelCode(
   file: string,
-  {
-    define,
-    include = [],
-    insts,
-    trust,
-  }: Pick<VerifyFlags, 'define' | 'include' | 'insts' | 'trust'>,
+  { define, include, insts, trust }: Pick<VerifyFlags, 'define' | 'include' | 'insts' | 'trust'>,
 ): Promise<KernelCode> {
   // A PDI is no artifact without its instruction stream.
   if (insts !== undefined) return { binary: file, insts, trust };
-  const read = await readKernelFile(file);
+  const read = await readKernelFile(file, { define, include });
   if ('artifact' in read) return { binary: file, trust };
-  const includeDirs = [...(read.options.includeDirs ?? []), ...include];
-  return { ...read.options, source: read.source, defines: definesOf(define), includeDirs };
+  return { ...read.options, source: read.source };
 }
 
 async function importReference(path: string): Promise<VerifyOptions['reference']> {

@@ -1,5 +1,10 @@
 // Carries out a plan: an image for each target, checked against the contracts, in one bundle.
 import { setMaxListeners } from 'node:events';
+import { amdCodeObject } from '../artifact/amd/code-object.js';
+import { Bytes } from '../artifact/bytes.js';
+import { checkWaveSize } from '../artifact/check-kernel.js';
+import { kernelsNamed, kernelsOf } from '../artifact/choose-kernel.js';
+import { cubin } from '../artifact/nvidia.js';
 import { canonicalEntry } from '../artifact/signatures.js';
 import type { ContractModel } from '../contract/model.js';
 import { ContractError, type Violation } from '../errors.js';
@@ -31,6 +36,7 @@ export async function buildBundle(
       throw error instanceof CompilerRefusal ? errorOfRefusal(error, job, fileName) : error;
     });
     checkContracts(plan, image);
+    checkWaveSizes(plan, job, image);
     return { ...image, platform: job.platform, target: job.target };
   };
   try {
@@ -62,6 +68,25 @@ function checkContracts({ contracts, fileName }: Plan, image: ObtainedImage): vo
   );
   const entries = faulty.map(({ entry }) => entry).join(' and ');
   throw new ContractError(`${fileName} does not fit the contract of ${entries}`, all);
+}
+
+/** The target decides a GPU kernel's wave size, so a bundle could hold code that never loads. */
+function checkWaveSizes({ contracts, fileName }: Plan, job: Job, { bytes }: ObtainedImage): void {
+  const stating = contracts.filter(({ waveSize }) => waveSize !== undefined);
+  if (job.platform === 'host' || stating.length === 0) return;
+  const format = job.platform === 'amd' ? amdCodeObject : cubin;
+  const choices = kernelsOf([format.read(new Bytes(bytes, "the compiler's output"))]);
+  for (const contract of stating) {
+    const [choice] = kernelsNamed(contract.entry, choices);
+    const violations = choice ? [...checkWaveSize(contract, choice.kernel)] : [];
+    if (violations.length === 0) continue;
+    const summary = `${fileName} does not fit the contract of ${contract.entry} on ${job.target}`;
+    throw new ContractError(summary, violations, {
+      remedy:
+        'Leave out waveSize if the kernel works with either. The flag -mwavefrontsize64 gives ' +
+        'waves of 64 on gfx10 to gfx12.',
+    });
+  }
 }
 
 function violationsOf({ entry, args }: ContractModel, { signatures }: ObtainedImage): Violation[] {

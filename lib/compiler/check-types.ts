@@ -2,6 +2,7 @@
 // what the contract says and `actual` is what the source has.
 import { type CppType, offsetsOf } from '../artifact/signatures.js';
 import { sizeOf } from '../contract/element-types.js';
+import { roundUp } from '../contract/layout.js';
 import type { Arg, BufferArg, ScalarArg, StructArg } from '../contract/model.js';
 import type { Violation } from '../errors.js';
 import { cppNameOf, describeCppType, holds } from './cpp-types.js';
@@ -92,7 +93,7 @@ function leavesOf(type: CppType, offset: number): Leaf[] {
   if (!members) return [{ type, offset }];
   const { offsets, end } = offsetsOf(members);
   // Bit fields, packing and aligned members put things where the types alone do not tell.
-  const isPlain = Math.ceil(end / align) * align === size;
+  const isPlain = roundUp(end, align) === size;
   if (!isPlain) return [{ type: { size, align }, offset }];
   return members.flatMap((member, index) => leavesOf(member, offset + (offsets[index] as number)));
 }

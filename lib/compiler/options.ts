@@ -1,6 +1,7 @@
 // What a caller may ask of the compiler, and the checks that come before any work.
 import { resolve } from 'node:path';
 import { isRecord } from '../arguments.js';
+import { formatTarget, parseTarget } from '../artifact/amd/target.js';
 import type { SourcePlatform } from '../artifact/model.js';
 import { modelOf } from '../contract/define.js';
 import type { Contract } from '../contract/format.js';
@@ -110,7 +111,7 @@ export function planCompile(source: string, options: BuildOptions): Plan {
     includeDirs: (options.includeDirs ?? []).map((folder) => resolve(folder)),
     entries: [...new Set(contracts.map(({ entry }) => checkedEntry(entry)))].sort(),
   };
-  const jobs = [...new Set(options.targets)].map((target): Job => {
+  const jobs = [...new Set(options.targets.map(canonicalTarget))].map((target): Job => {
     const platform = platformOf(target);
     const job = { ...common, platform, target, flags: flagsFor(platform, options) };
     if (platform !== 'host') return job;
@@ -147,6 +148,14 @@ function platformOf(target: string): SourcePlatform {
     `${JSON.stringify(target)} is not a target.`,
     'Targets look like gfx1151, gfx942:sramecc+:xnack-, sm_90 or host.',
   );
+}
+
+/** Clang's tools and HIP compare a bundle's targets as text, with the features in one order. */
+function canonicalTarget(target: string): string {
+  if (platformOf(target) !== 'amd') return target;
+  const canonical = formatTarget(parseTarget(target));
+  if (canonical.length === target.length) return canonical;
+  throw invalid(`${JSON.stringify(target)} states a feature twice.`);
 }
 
 function flagsFor(platform: SourcePlatform, { flags = [] }: BuildOptions): string[] {

@@ -1,6 +1,7 @@
 // Packs images into one of Clang's offload bundles.
+
 import { bundleMagic } from '../artifact/bundle.js';
-import { alignUp } from '../artifact/bytes.js';
+import { roundUp } from '../contract/layout.js';
 import type { Job } from './options.js';
 
 /** HIP maps code straight from a bundle, and Clang aligns it to pages for that. */
@@ -23,7 +24,7 @@ export function writeBundle(images: readonly BundledImage[]): Uint8Array {
 
   let end = all.reduce((sum, image) => sum + 24 + idOf(image).length, bundleMagic.length + 8);
   const entries = all.map((image) => {
-    const offset = alignUp(end, imageAlignment);
+    const offset = roundUp(end, imageAlignment);
     end = offset + image.bytes.length;
     return { id: idOf(image), offset, bytes: image.bytes };
   });

@@ -7,7 +7,7 @@ import {
   type ValueNode,
 } from '@humanwhocodes/momoa';
 import { KernelpactError } from '../errors.js';
-import { decodeText, readSmallFile } from '../files.js';
+import { decodeText, isLfsPointer, readSmallFile } from '../files.js';
 import { checkedContract } from './define.js';
 import type { Contract } from './format.js';
 import type { FieldPath } from './problems.js';
@@ -54,7 +54,7 @@ function syntaxError(text: string, fileName: string, cause: unknown): Kernelpact
   let reason = (cause as Error).message.replace(/ \(\d+:\d+\)$/, '');
   if (cause instanceof RangeError) reason = 'it nests too deeply';
   else if (text.trim() === '') reason = 'the file is empty';
-  else if (text.startsWith('version https://git-lfs')) reason = 'this is a Git LFS pointer';
+  else if (isLfsPointer(text)) reason = 'this is a Git LFS pointer';
   else if (/^(\/[/*]|#)/.test(text.slice(offset))) reason = 'JSON has no comments; remove this one';
   else if (/^,\s*[\]}]/.test(text.slice(text.lastIndexOf(',', offset)))) {
     reason = 'JSON allows no comma after the last item';

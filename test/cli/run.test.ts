@@ -1,5 +1,5 @@
 import { execFileSync, spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
@@ -52,7 +52,7 @@ open('cut.npy', 'wb').write(open('plain.npy', 'rb').read()[:-4])`);
   });
 
   test.each([
-    ['doubles', 'its dtype is f8, and f32 takes f4'],
+    ['doubles', 'its dtype is float64, and f32 takes float32'],
     ['records', 'it holds records'],
     ['cut', 'its shape takes 96 bytes, and it has 92'],
   ])('%s is refused', async (name, message) => {
@@ -73,6 +73,24 @@ test('runs a compiled bundle on raw files, and times it', async () => {
   expect(JSON.parse(stdout), stderr).toMatchObject({ ok: true, device: { kind: 'host' } });
   expect(JSON.parse(stdout).milliseconds).toBeGreaterThan(0);
   expect(floatsIn('y.bin')).toEqual([-0.5, -1, -1.5]);
+});
+
+test('source takes macros, folders and flags, which a binary refuses', async () => {
+  mkdirSync(at('headers'));
+  writeFileSync(at('headers/offset.h'), '#define OFFSET 100');
+  const source = saxpySource.replace('a * x[i]', 'SCALE * x[i] + OFFSET + EXTRA');
+  writeFileSync(at('macros.hip'), `#include <offset.h>\n${source}`);
+  const flags = ['-DSCALE=10', '-I', at('headers'), '--flag', '-DEXTRA=0.5'];
+  const args = ['a=0', 'n=2', 'x=1,2'];
+  const { stderr } = await run(args, [...flags, '--out', `y=${at('macros.bin')}`], 'macros.hip');
+  expect(stderr).toBe('');
+  expect(floatsIn('macros.bin')).toEqual([110.5, 120.5]);
+
+  writeFileSync(at('binary.co'), '\x7fELF\0');
+  expect(await run(args, flags, 'binary.co')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('are for source'),
+  });
 });
 
 test('a wrong launch exits 1 with its violations, and writes nothing', async () => {
@@ -99,6 +117,8 @@ test.each([
   [[`x=@${at('odd.bin')}`], [], 2, 'its 5 bytes are no whole number of f32'],
   [[`x=@${at('numbers.csv')}`], [], 2, 'it is no .npy file'],
   [[], ['--out', `y=${at('saxpy.hip')}`], 2, 'would overwrite the input'],
+  [[], ['--out', `y=${at('y.csv')}`], 2, 'arrays are .npy or raw'],
+  [[], ['--out', `x=${at('z.bin')}`, '--out', `y=${folder}/./z.bin`], 2, 'z.bin is given twice'],
   [[], ['--device', 'gpu:99'], 3, 'No device matches'],
 ])('%j %j is refused', async (args, more, status, message) => {
   expect(await run(args, more)).toMatchObject({ status, stderr: expect.stringContaining(message) });

@@ -2,7 +2,7 @@ import { execFileSync, spawnSync } from 'node:child_process';
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { readArtifact } from 'kernelpact';
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { amd, folderWith, nvidia, root, runNode, saxpy, saxpySource } from './support.js';
 
 const bundler = 'clang-offload-bundler-19';
@@ -84,7 +84,7 @@ test.each([
   ],
   ['a bad contract', { 'k.json': '{}' }, [], 2, /entry/],
   ['a bad target', {}, ['--target', 'rdna3'], 2, /"rdna3" is not a target/],
-  ['a bad time limit', {}, ['--timeout', 'soon'], 2, /timeout must be/],
+  ['a bad time limit', {}, ['--timeout', 'soon'], 2, /positive number of seconds/],
 ])('%s leaves the old output alone', (_, files, more, expectedStatus, message) => {
   const { folder, at, run } = project({ ...files, 'k.co': 'old' });
   const { status, stderr } = run([
@@ -111,4 +111,41 @@ test('other failures have their own exit codes', () => {
     stderr: expect.stringContaining('Cannot write'),
   });
   expect(to('k.co', { KERNELPACT_CXX: at('absent') }).status).toBe(3);
+});
+
+describe.skipIf(amd.isMissing)('a bundle for AMD', () => {
+  const inspect = (...args) => JSON.parse(runNode(['dist/cli/main.js', 'inspect', ...args]).stdout);
+
+  test('is not written if its waves are not those of the contract', () => {
+    const { at, run } = project({ 'k.json': JSON.stringify({ ...saxpy, waveSize: 64 }) });
+    const args = ['--target', 'gfx942,gfx1151', '--contract', at('k.json'), '-o', at('k.co')];
+    expect(run(args)).toMatchObject({
+      status: 1,
+      stderr: expect.stringMatching(/on gfx1151:\n {2}waveSize: expected 64, got 32 .*\n.*size64/),
+    });
+    expect(existsSync(at('k.co'))).toBe(false);
+
+    expect(run([...args, '--flag', '-mwavefrontsize64']).status).toBe(0);
+    const { images } = inspect(at('k.co'), '--json');
+    expect(images.map(({ kernels }) => kernels[0].waveSize)).toEqual([64, 64]);
+  });
+
+  test("names its targets in Clang's spelling", () => {
+    const { at, run } = project();
+    run(['--target', 'gfx942:xnack-:sramecc+, gfx942:sramecc+:xnack-,', '-o', at('k.co')]);
+    expect(readFileSync(at('k.co'), 'latin1').match(/hipv4-[\w:+-]+/g)).toEqual([
+      'hipv4-amdgcn-amd-amdhsa--gfx942:sramecc+:xnack-',
+    ]);
+    expect(run(['--target', 'gfx942:xnack-:xnack+', '-o', at('k.co')]).stderr).toContain('twice');
+  });
+
+  test('and the host has one kernel under two symbols', () => {
+    const { at, run } = project({ 'k.hip': saxpySource.replace('extern "C" ', '') });
+    run(['--target', 'gfx1151,host', '-o', at('k.co')]);
+    expect(inspect(at('k.co'), '--json', '--kernel', 'saxpy').images).toHaveLength(2);
+    expect(inspect(at('k.co'), '--draft')).toMatchObject({
+      entry: 'saxpy',
+      targets: ['gfx1151', 'host'],
+    });
+  });
 });

@@ -1,4 +1,5 @@
 import { KernelpactError } from '../../errors.js';
+import { isLfsPointer } from '../../files.js';
 
 export function badFile(path: string, reason: string, remedy?: string): KernelpactError {
   return new KernelpactError('invalid-artifact', `${path}: ${reason}`, { remedy });
@@ -10,7 +11,7 @@ export function cutOff(path: string, size: number, needed: number | bigint): Ker
 }
 
 export function refuseLfsPointer(path: string, start: string): void {
-  if (!start.startsWith('version https://git-lfs')) return;
+  if (!isLfsPointer(start)) return;
   const reason = 'this is a Git LFS pointer, not the file that it stands for';
   throw badFile(path, reason, 'Run "git lfs pull" in that repository.');
 }

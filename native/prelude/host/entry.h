@@ -111,7 +111,8 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
     uint3 row = first;
     do {
       // Never true: it tells the optimiser the ranges.
-      if (uint64_t(base) > kMaxPlainIndex || shape.x > kMaxThreadsPerBlock || row.x > kMaxThreadsPerBlock) {
+      if (uint64_t(base) > kMaxPlainIndex || shape.x > kMaxThreadsPerBlock ||
+          row.x > kMaxThreadsPerBlock) {
         return true;
       }
       threadIdx.y = row.y;
@@ -139,7 +140,8 @@ KERNELPACT_INLINE bool sweepThreads(const KernelCall& call, uint64_t blocks, uin
   return true;
 }
 
-template <auto Kernel, typename Product, bool IndexIsPlain, typename... Parameters, size_t... Indices>
+template <auto Kernel, typename Product, bool IndexIsPlain, typename... Parameters,
+          size_t... Indices>
 KERNELPACT_INLINE bool unpackAndSweep(void (*)(Parameters...), IndexList<Indices...>,
                                       const KernelCall& call, uint64_t blocks, uint3 first) {
   return sweepThreads<Kernel, Product, IndexIsPlain>(
@@ -208,7 +210,8 @@ const char* enterKernel(const KernelCall* call, uint64_t firstBlock, uint64_t en
     return "the kernel was built for a newer CPU; compile it again with cpu: 'portable'";
   }
   const bool isPlain = uint64_t{call->grid[0]} * call->block[0] <= kMaxPlainIndex;
-  return runKernel(isPlain ? sweep<Kernel, Product> : sweepHugeGrid<Kernel>, call, firstBlock, endBlock);
+  return runKernel(isPlain ? sweep<Kernel, Product> : sweepHugeGrid<Kernel>, call, firstBlock,
+                   endBlock);
 }
 
 }  // namespace
