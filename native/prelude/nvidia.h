@@ -51,3 +51,4 @@ KERNELPACT_INLINE int allLanes(int vote) { return __all_sync(__activemask(), vot
 #define __any kernelpact::anyLane
 #define __all kernelpact::allLanes
 #define unsafeAtomicAdd atomicAdd
+#define __builtin_trap __trap
