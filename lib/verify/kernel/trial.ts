@@ -15,8 +15,11 @@ interface Poisoned {
   readonly where: 'guards' | 'contents';
 }
 
-/** A kernel's results may vary by chance, so a finding must repeat this often. */
-const confirmations = 6;
+/**
+ * A kernel's results may vary by chance, so a finding must repeat: 1 is a launch with the other
+ * poison. The order is irregular, because the winner of a race on a GPU can take turns too.
+ */
+const confirmations = [1, 0, 0, 1, 0, 1, 1, 1, 0, 0, 0, 1];
 
 /**
  * As floats, the first poison is NaN or hugely negative, and the second a little above the inputs.
@@ -151,9 +154,9 @@ export class Trial {
     const changed = await this.launch([place]);
     const result = this.#difference(first, changed);
     if (!result) return undefined;
-    for (let round = 0; round < confirmations; round++) {
-      if (this.#difference(first, await this.launch())) return undefined;
-      if (this.#difference(changed, await this.launch([place]))) return undefined;
+    for (const isChanged of confirmations) {
+      const repeated = await this.launch(isChanged ? [place] : []);
+      if (this.#difference(isChanged ? changed : first, repeated)) return undefined;
     }
     return result;
   }
