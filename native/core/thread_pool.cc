@@ -11,8 +11,13 @@
 namespace kernelpact {
 namespace {
 
-// Jobs come in runs, and waking a thread takes about as long as this.
+// Waking a thread takes about as long as this.
 constexpr auto kSpin = std::chrono::microseconds(80);
+
+// All threads come for the mutex at once and hold it briefly, so none should sleep on it.
+void relock(std::unique_lock<std::mutex>& lock) {
+  if (!spinUntil(kSpin, [&lock] { return lock.try_lock(); })) lock.lock();
+}
 
 }  // namespace
 
@@ -60,7 +65,7 @@ void ThreadPool::run(uint64_t count, uint64_t grain, const Body& body) {
   job.work();
   const auto isAlone = [&job] { return job.helpers == 0; };
   spinUntil(kSpin, isAlone);
-  lock.lock();
+  relock(lock);
   std::erase(jobs_, &job);
   left_.wait(lock, isAlone);
 }
@@ -78,15 +83,15 @@ void ThreadPool::serve() {
     const uint64_t seen = jobsPosted_;
     if (unfinishedJob() == nullptr) {
       lock.unlock();
-      spinUntil(kSpin, [&] { return jobsPosted_ != seen; });
-      lock.lock();
+      yieldUntil(kWaitForNextJob, [&] { return jobsPosted_ != seen; });
+      relock(lock);
     }
     Job* job = nullptr;
     posted_.wait(lock, [&] { return (job = unfinishedJob()) != nullptr; });
     ++job->helpers;
     lock.unlock();
     job->work();
-    lock.lock();
+    relock(lock);
     if (--job->helpers == 0) left_.notify_all();
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -8,6 +9,9 @@
 #include <vector>
 
 namespace kernelpact {
+
+// Jobs come in runs, and JavaScript needs about this long to hear of one's end and post the next.
+constexpr auto kWaitForNextJob = std::chrono::microseconds(300);
 
 // The cores that this process may run on.
 unsigned usableCores();

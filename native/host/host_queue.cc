@@ -19,9 +19,9 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Enough pieces to even out unequal blocks, and few enough to keep memory access sequential.
-constexpr uint64_t kPiecesPerThread = 8;
+constexpr uint64_t kPiecesPerThread = 16;
 constexpr uint64_t kFillGrainBytes = uint64_t{1024} * 1024;
-constexpr auto kSpinBeforeSleep = std::chrono::microseconds(30);
+constexpr auto kSpinBeforeYield = std::chrono::microseconds(30);
 
 ThreadPool& cores() {
   static auto* const pool = new ThreadPool(usableCores(), "kp-host");
@@ -148,7 +148,8 @@ class HostQueue : public TaskingQueue {
   }
 
   std::function<void()> take() {
-    spinUntil(kSpinBeforeSleep, [this] { return jobsPosted_ > jobsTaken_; });
+    const auto hasJob = [this] { return jobsPosted_ > jobsTaken_; };
+    if (!spinUntil(kSpinBeforeYield, hasJob)) yieldUntil(kWaitForNextJob, hasJob);
     std::unique_lock lock(mutex_);
     posted_.wait(lock, [this] { return !jobs_.empty(); });
     std::function<void()> job = std::move(jobs_.front());
