@@ -32,6 +32,7 @@ export const limits = {
   npuProgramBytes: 64 * MiB,
   npuPrograms: 256,
   npuBuffers: 64,
+  npuAllocations: 1024,
   npuTableRows: 65_535,
   npuXmlBytes: 4 * MiB,
 } as const;

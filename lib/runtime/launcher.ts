@@ -6,7 +6,8 @@ import { type GeometryLimits, geometrySlots, type LaunchSite } from '../contract
 import type { ContractModel } from '../contract/model.js';
 import { ContractError, KernelpactError } from '../errors.js';
 import { regionOf } from './buffer.js';
-import { canBorrow, sharedHandle } from './npu-loans.js';
+import { MirrorCopies } from './mirror-copies.js';
+import { blockFor, canBorrow } from './npu-loans.js';
 import type { PackedLaunch } from './operations.js';
 import type { Lane } from './order/lane.js';
 import { checkUses, copyUses, Usage, type Use } from './order/usage.js';
@@ -32,6 +33,8 @@ export class Launcher {
   readonly #checkFast: FastChecker;
   /** One for each buffer, and then the module's globals. */
   protected readonly uses: MutableUse[];
+  /** Only from packing to queueing, and only if a buffer has a mirror. */
+  #copies: MirrorCopies | undefined;
   #isPacking = false;
 
   constructor(session: Session, model: ContractModel, loaded: LoadedFunction) {
@@ -75,17 +78,21 @@ export class Launcher {
       this.#isPacking = false;
     }
 
+    this.#copies = undefined;
     for (let index = 0; index < site.buffers.length; index++) {
       const region = site.buffers[index];
       const use = this.uses[index] as MutableUse;
       // A forgotten buffer must stay collectable.
       site.buffers[index] = undefined;
-      const isShared = region?.block.placement === 'shared';
-      const handle = isShared ? sharedHandle(this.session, region) : region?.block.handle;
-      this.#frame.setBuffer(index, handle ?? noHandle, region?.byteOffset ?? 0);
-      if (region) use.usage = region.block.usage;
+      const block = region && blockFor(this.session, region);
+      this.#frame.setBuffer(index, block?.handle ?? noHandle, region?.byteOffset ?? 0);
+      if (block) use.usage = block.usage;
       use.start = region ? region.block.base + region.byteOffset : 0;
       use.end = use.start + (site.extents[index] as number);
+      if (block && block.usage !== region.block.usage) {
+        this.#copies ??= new MirrorCopies();
+        this.#copies.add(region, this.session, block, use);
+      }
     }
     const { geometry } = site;
     const { grid } = geometrySlots;
@@ -94,9 +101,33 @@ export class Launcher {
 
   /** Queues what was packed. */
   queue(lane: Lane): void {
+    const copies = this.#takeCopies();
+    lane.admit();
+    if (copies) copies.surround(lane, () => this.#queueLaunch(lane));
+    else this.#queueLaunch(lane);
+  }
+
+  /** A copy of what was packed. */
+  snapshot(): PackedLaunch {
+    return {
+      kind: 'launch',
+      kernel: this.#handle,
+      // From Node's pool of small buffers, which costs far less than an ArrayBuffer each.
+      frame: Buffer.from(this.#frame.bytes),
+      uses: copyUses(this.uses),
+      copies: this.#takeCopies(),
+    };
+  }
+
+  #takeCopies(): MirrorCopies | undefined {
+    const copies = this.#copies;
+    this.#copies = undefined;
+    return copies;
+  }
+
+  #queueLaunch(lane: Lane): void {
     const uses = this.uses;
     const { queue } = lane;
-    lane.admit();
     checkUses(uses);
     try {
       queue.order(uses);
@@ -108,17 +139,6 @@ export class Launcher {
     } catch (error) {
       throw queue.refusal(error);
     }
-  }
-
-  /** A copy of what was packed. */
-  snapshot(): PackedLaunch {
-    return {
-      kind: 'launch',
-      kernel: this.#handle,
-      // From Node's pool of small buffers, which costs far less than an ArrayBuffer each.
-      frame: Buffer.from(this.#frame.bytes),
-      uses: copyUses(this.uses),
-    };
   }
 
   #checkExactly(values: unknown): void {

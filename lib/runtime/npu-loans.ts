@@ -1,13 +1,14 @@
-// A `shared` buffer is ordinary pages, so an NPU and another device can both be given them. Each
-// borrows the block at its first launch with it. Ordering needs nothing more: the block has one Usage.
+// A `shared` buffer is host memory, so an NPU and another device can both be given it. Each borrows
+// the block at its first launch with it. Ordering needs nothing more: the block has one Usage.
+// A device whose driver refuses the memory gets a mirror instead; see mirror-copies.ts.
 import { emitWarning } from 'node:process';
-import { type Handle, native } from '../binding/runtime.js';
+import { native } from '../binding/runtime.js';
 import { KernelpactError } from '../errors.js';
 import type { DeviceBlock } from './device-block.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
-const copiesLabel = 'copies of shared buffers';
+const mirrorsLabel = 'copies of shared buffers';
 
 const loans = new WeakMap<DeviceBlock, Map<Session, Loan>>();
 const warned = new WeakSet<Session>();
@@ -16,12 +17,13 @@ export function canBorrow({ info }: Session, { block, device }: Region): boolean
   return block.placement === 'shared' && (info.kind === 'npu' || device.info.kind === 'npu');
 }
 
-/** The handle by which a device's kernels reach a shared buffer. */
-export function sharedHandle(session: Session, { block, device: owner }: Region): Handle {
+/** The block that a device's kernels are given for a buffer. A mirror has a Usage of its own. */
+export function blockFor(session: Session, { block, device: owner }: Region): DeviceBlock {
   // An NPU borrows even its own, since its driver may not be able to use them in place.
-  if (owner === session && session.info.kind !== 'npu') return block.handle;
+  const isOwn = owner === session && session.info.kind !== 'npu';
+  if (block.placement !== 'shared' || isOwn) return block;
   owner.check();
-  return (loans.get(block)?.get(session) ?? new Loan(session, owner, block)).handle;
+  return (loans.get(block)?.get(session) ?? new Loan(session, owner, block)).borrowed;
 }
 
 export const isLent = (block: DeviceBlock): boolean => (loans.get(block)?.size ?? 0) > 0;
@@ -32,15 +34,14 @@ export async function endLoans(block: DeviceBlock): Promise<void> {
 
 /** Ends with the block or with either device. The addon keeps what queued work needs. */
 class Loan {
-  readonly handle: Handle;
-  #copyBytes = 0;
+  readonly borrowed: DeviceBlock;
 
   constructor(
     private readonly borrower: Session,
     private readonly owner: Session,
     private readonly block: DeviceBlock,
   ) {
-    this.handle = borrower.own(this.#borrow());
+    this.borrowed = borrow(borrower, block);
     loans.set(block, (loans.get(block) ?? new Map<Session, Loan>()).set(borrower, this));
     borrower.dependents.add(this);
     owner.dependents.add(this);
@@ -48,45 +49,42 @@ class Loan {
   }
 
   async dispose(): Promise<void> {
-    const { borrower } = this;
-    loans.get(this.block)?.delete(borrower);
+    const { borrower, borrowed, block } = this;
+    loans.get(block)?.delete(borrower);
     borrower.dependents.delete(this);
     this.owner.dependents.delete(this);
-    await borrower.release(this.handle);
-    if (this.#copyBytes > 0 && !borrower.isClosing) {
-      borrower.account.ledger.give(copiesLabel, this.#copyBytes);
-    }
+    if (borrowed.usage === block.usage) return borrower.release(borrowed.handle);
+    await borrower.account.source.free(borrowed);
+    if (!borrower.isClosing) borrower.account.ledger.give(mirrorsLabel, block.bytes);
   }
+}
 
-  #borrow(): Handle {
-    const { borrower, block } = this;
-    try {
-      return native.borrow(borrower.handle, block.handle, false);
-    } catch (error) {
-      if (borrower.info.kind !== 'npu' || !(error instanceof KernelpactError)) throw error;
-      return this.#borrowAsCopy(error);
-    }
+function borrow(borrower: Session, block: DeviceBlock): DeviceBlock {
+  try {
+    return { ...block, handle: borrower.own(native.borrow(borrower.handle, block.handle)) };
+  } catch (refusal) {
+    if (!(refusal instanceof KernelpactError) || refusal.code === 'device-lost') throw refusal;
+    const mirror = allocateMirror(borrower, block.bytes);
+    warnOnce(borrower, refusal);
+    return mirror;
   }
+}
 
-  #borrowAsCopy(obstacle: KernelpactError): Handle {
-    const { borrower, block } = this;
-    const { account } = borrower;
-    if (!account.tryTake(copiesLabel, block.bytes)) {
-      throw account.refusal('a copy of a shared buffer', block.bytes);
-    }
-    let handle: Handle;
-    try {
-      handle = native.borrow(borrower.handle, block.handle, true);
-    } catch (error) {
-      account.ledger.give(copiesLabel, block.bytes);
-      throw error;
-    }
-    this.#copyBytes = block.bytes;
-    if (!warned.has(borrower)) {
-      warned.add(borrower);
-      const message = `${borrower.description} copies shared buffers at each launch. ${obstacle.message}`;
-      emitWarning(message, { type: 'KernelpactWarning', code: 'KERNELPACT_NPU_COPY' });
-    }
-    return handle;
+function allocateMirror({ account }: Session, bytes: number): DeviceBlock {
+  if (!account.tryTake(mirrorsLabel, bytes)) {
+    throw account.refusal('a copy of a shared buffer', bytes);
   }
+  try {
+    return account.source.allocate(bytes, 'pinned') as DeviceBlock;
+  } catch (error) {
+    account.ledger.give(mirrorsLabel, bytes);
+    throw error;
+  }
+}
+
+function warnOnce(borrower: Session, refusal: KernelpactError): void {
+  if (warned.has(borrower)) return;
+  warned.add(borrower);
+  const message = `${borrower.description} copies shared buffers at each launch. ${refusal.message}`;
+  emitWarning(message, { type: 'KernelpactWarning', code: 'KERNELPACT_SHARED_COPY' });
 }

@@ -9,6 +9,7 @@ import {
 import { type ElementType, sizeOf } from '../contract/element-types.js';
 import { storeScalar } from '../contract/scalars.js';
 import { partOf, type Span, useOf } from './device-block.js';
+import type { MirrorCopies } from './mirror-copies.js';
 import type { Lane } from './order/lane.js';
 import type { Use } from './order/usage.js';
 
@@ -22,6 +23,7 @@ export interface PackedLaunch {
   readonly uses: readonly Use[];
   readonly kernel: Handle;
   readonly frame: Uint8Array;
+  readonly copies: MirrorCopies | undefined;
 }
 
 export type Operation = Transfer | PackedLaunch;

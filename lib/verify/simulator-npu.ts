@@ -26,6 +26,7 @@ export const npuConditions = [
   'no-pasid',
   'no-memlock',
   'no-pinning',
+  'no-registration',
   'old-firmware',
   'old-kernel',
   'amd-module',
@@ -33,7 +34,7 @@ export const npuConditions = [
 ];
 
 /** Each takes the number of the launch or the allocation that it strikes. */
-export const npuFailures = ['timeout', 'error', 'abort', 'fail-allocation'];
+export const npuFailures = ['timeout', 'error', 'abort', 'drop', 'fail-allocation'];
 
 export interface NpuOptions {
   /** Conditions such as `old-kernel`, and failures such as `timeout=3`. */
@@ -68,12 +69,15 @@ export function installNpu(settings: ReturnType<typeof npuSettings>, folder: str
     writeFileSync(file, `${text}\n`);
   }
   const values = { root, target, trace, conditions: conditions.join(' ') };
-  return Object.fromEntries(
+  const variables = Object.fromEntries(
     [...Object.entries(values), ...failures].map(([name, value]) => [
       `${settingPrefix}NPU_${name.toUpperCase().replace('-', '_')}`,
       String(value),
     ]),
   );
+  // This one is the simulated GPU's to act on.
+  const refusesPages = String(Number(conditions.includes('no-registration')));
+  return { ...variables, [`${settingPrefix}NO_REGISTRATION`]: refusesPages };
 }
 
 function sysfsFiles(target: string, conditions: readonly string[]): Record<string, string> {

@@ -51,8 +51,7 @@ Napi::Value borrow(const Napi::CallbackInfo& info) {
   const auto& context = args.object<Context>(0);
   const auto& lender = args.object<Memory>(1);
   if (!lender->isShared) refuse("shared memory");
-  const std::shared_ptr<Memory> memory =
-      context->adopt(context->device().borrow(lender, args.flag(2)));
+  const std::shared_ptr<Memory> memory = context->adopt(context->device().borrow(lender));
   // Balances what releasing any memory handle subtracts.
   Napi::MemoryManagement::AdjustExternalMemory(args.env, static_cast<int64_t>(memory->bytes));
   return newHandle(memory, context)(args.env);

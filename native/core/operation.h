@@ -31,7 +31,7 @@ struct Memory : Resource {
   // Null if the CPU cannot reach it.
   std::byte* host = nullptr;
   uint64_t bytes = 0;
-  // Whole ordinary pages, which other devices can borrow.
+  // Host memory that other devices can borrow.
   bool isShared = false;
   // The memory that this one borrows, if any.
   std::shared_ptr<Memory> lender;

@@ -1,5 +1,6 @@
 #include "hip/hip_memory.h"
 
+#include "core/failure.h"
 #include "core/pages.h"
 
 namespace kernelpact::hip {
@@ -57,10 +58,19 @@ void findAddress(const Gpu& gpu, Memory& memory) {
   driver.check(driver.addressOfHost(&memory.address, memory.host, 0), "map host memory");
 }
 
+std::unique_ptr<Memory> allocateShared(const Gpu& gpu, uint64_t bytes) {
+  try {
+    return borrow(gpu, std::make_shared<PagedMemory>(bytes));
+  } catch (const Failure&) {
+    // The driver's own host memory serves this device as well, though a borrower may need a copy.
+    return allocate(gpu, bytes, Placement::kPinned);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<Memory> allocate(const Gpu& gpu, uint64_t bytes, Placement placement) {
-  if (placement == Placement::kShared) return borrow(gpu, std::make_shared<PagedMemory>(bytes));
+  if (placement == Placement::kShared) return allocateShared(gpu, bytes);
   std::unique_ptr<Memory> memory;
   if (placement == Placement::kDevice) memory = std::make_unique<DeviceMemory>(gpu, bytes);
   if (placement == Placement::kPinned) memory = std::make_unique<PinnedMemory>(gpu, bytes);

@@ -103,7 +103,7 @@ class HipDevice : public Device {
     return hip::allocate(gpu_, bytes, placement);
   }
 
-  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender, bool /*asCopy*/) override {
+  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender) override {
     return hip::borrow(gpu_, std::move(lender));
   }
 

@@ -54,7 +54,7 @@ class HostDevice : public Device {
     return memory;
   }
 
-  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender, bool /*asCopy*/) override {
+  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender) override {
     auto memory = std::make_unique<Memory>();
     memory->host = lender->host;
     memory->address = reinterpret_cast<uintptr_t>(memory->host);

@@ -84,6 +84,8 @@ struct DescribeBuffer {
   uint64_t mapOffset, hostAddress, deviceAddress;
 };
 
+inline constexpr uint32_t kMostListedBuffers = 4095;
+
 struct Execute {
   static constexpr uint32_t kRequest = requestOf(0x46, 56);
   uint64_t extension, extensionFlags;
@@ -146,7 +148,13 @@ inline constexpr uint64_t kPageBytes = 4096;
 inline constexpr uint64_t kHostAperture = 0x8000'0000;
 
 // A command packet is a header word and then its payload.
-enum Opcode : uint32_t { kRawStream = 0, kChain = 19, kControlElf = 20, kSelfConfiguring = 22 };
+enum Opcode : uint32_t {
+  kRawStream = 0,
+  kChain = 19,
+  kControlElf = 20,
+  kPreemptible = 21,
+  kSelfConfiguring = 22
+};
 enum State : uint32_t { kNew = 1, kCompleted = 4, kError = 5, kAborted = 6, kTimedOut = 8 };
 inline constexpr uint32_t kStateMask = 0xf;
 

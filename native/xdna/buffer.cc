@@ -65,6 +65,11 @@ void flushLines(uintptr_t /*start*/, uintptr_t /*end*/) {}
 
 }  // namespace
 
+void failForLackOfHeap(const std::string& what) {
+  throw Failure("out-of-memory", "The NPU's heap of 64 MiB has no room for " + what + ".",
+                "Dispose kernels that are no longer needed.");
+}
+
 void flush(std::span<const std::byte> bytes) {
   const uint64_t start = abi::pointerTo(bytes.data());
   if (!bytes.empty()) flushLines(start, start + bytes.size());
@@ -100,10 +105,7 @@ std::unique_ptr<Buffer> Buffer::createIn(const Buffer& heap, uint64_t bytes) {
       .flags = 0, .pages = 0, .bytes = bytes, .type = abi::kInHeap, .handle = 0};
   const int error = heap.driver_.call(request);
   if (error == ENOSPC || error == EAGAIN) {
-    throw Failure("out-of-memory",
-                  "The NPU's heap of 64 MiB has no room for " + std::to_string(bytes) +
-                      " more bytes of programs.",
-                  "Dispose kernels that are no longer needed.");
+    failForLackOfHeap(std::to_string(bytes) + " more bytes of programs");
   }
   check(error, "create a buffer in its heap");
   buffer->handle_ = request.handle;
@@ -122,10 +124,8 @@ std::unique_ptr<Buffer> Buffer::pin(const Driver& driver, std::byte* pages, uint
   const int error = driver.call(request);
   // A limit of 0 gives EPERM.
   if (error == ENOMEM || error == EPERM) failToLock(range.bytes);
-  if (error != 0) {
-    throw Failure("unsupported", "This amdxdna driver cannot use a process's own pages.",
-                  "A newer kernel can.");
-  }
+  // Older drivers take no such table, and none takes pages that another driver has mapped.
+  check(error, "use a process's own pages");
   buffer->handle_ = request.handle;
   buffer->describe();
   buffer->host_ = pages;

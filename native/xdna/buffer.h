@@ -12,6 +12,8 @@ namespace kernelpact::xdna {
 // read afresh what the NPU has.
 void flush(std::span<const std::byte> bytes);
 
+[[noreturn]] void failForLackOfHeap(const std::string& what);
+
 // A buffer object of the driver, which must outlive it.
 class Buffer {
  public:

@@ -91,7 +91,8 @@ std::string pciAddressOf(const std::string& folder) {
   throw Diagnosis("no-device", "driver-failed",
                   npu +
                       ", but the amdxdna driver did not start it: its firmware may be missing or "
-                      "too old. `sudo dmesg | grep amdxdna` has the reason.",
+                      "too old, or this is a virtual machine, where the driver does not run. "
+                      "`sudo dmesg | grep amdxdna` has the reason.",
                   kFirmwareRemedy);
 }
 

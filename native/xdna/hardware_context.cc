@@ -26,14 +26,22 @@ uint32_t wordOf(const Buffer& command, size_t index) {
   return word;
 }
 
-// Mainline says ENOSPC. AMD's own module passes on the firmware's refusal as EINVAL, and both say
-// ENODEV when contexts of other widths hold the columns.
-bool meansNoRoom(const Driver& driver, int error) {
-  abi::ArrayShape shape{};
+enum class Shortage { kNone, kContexts, kHeap };
+
+// A context takes some of the heap too, and ENOSPC can mean either. A driver that does not count
+// contexts passes on the firmware's refusal as EINVAL, and all say ENODEV when contexts of other
+// widths hold the columns.
+Shortage shortageBehind(const Driver& driver, int error) {
+  if (error == EAGAIN) return Shortage::kHeap;
+  if (error == ENODEV) {
+    abi::ArrayShape shape{};
+    return driver.query(shape) == 0 ? Shortage::kContexts : Shortage::kNone;
+  }
+  if (error != ENOSPC && error != EINVAL) return Shortage::kNone;
   abi::Resources resources{};
-  if (error == ENODEV) return driver.query(shape) == 0;
-  if (error != EINVAL) return error == ENOSPC;
-  return driver.query(resources) == 0 && resources.contexts >= resources.maxContexts;
+  const bool hasFree = driver.query(resources) == 0 && resources.contexts < resources.maxContexts;
+  if (!hasFree) return Shortage::kContexts;
+  return error == ENOSPC ? Shortage::kHeap : Shortage::kNone;
 }
 
 [[noreturn]] void failForLackOfContexts(const Driver& driver) {
@@ -46,10 +54,16 @@ bool meansNoRoom(const Driver& driver, int error) {
                 "`fuser -v /dev/accel/*` lists them.");
 }
 
-// Newer firmware says where the stream stood, in place of the packet.
-std::string placeOfTimeOut(const Buffer& command) {
-  if (wordOf(command, 1) != 1) return {};
-  return " at operation " + std::to_string(wordOf(command, 3)) + " of its stream";
+// After a time-out newer firmware says where it stood, in place of the packet.
+bool hasReport(const Buffer& command) { return wordOf(command, 1) == 1; }
+
+std::string describeEnd(uint32_t state, const Buffer& first) {
+  if (state == abi::kNew) return "was dropped, as when the driver could not rebuild its context";
+  if (state == abi::kError) return "ended with an error from the firmware";
+  if (state == abi::kAborted) return "was aborted, as when the device is reset or suspended";
+  if (state != abi::kTimedOut) return "ended in the unknown state " + std::to_string(state);
+  if (!hasReport(first)) return "timed out";
+  return "timed out at operation " + std::to_string(wordOf(first, 3)) + " of its stream";
 }
 
 }  // namespace
@@ -80,11 +94,15 @@ void HardwareContext::create(const Image& image, uint32_t coreRows) {
   request.operationsPerCycle = image.operationsPerCycle;
   request.tiles = image.columns * coreRows;
   int error = driver_.call(request);
-  for (int tries = 1; meansNoRoom(driver_, error); ++tries) {
-    if (tries == kTriesForContext) failForLackOfContexts(driver_);
+  // A context that is given back between the refusal and our query would mislead, so every refusal
+  // gets its tries.
+  for (int tries = 1; error != 0 && tries < kTriesForContext; ++tries) {
     exit_gate::sleepOutside(kPauseBetweenTries);
     error = driver_.call(request);
   }
+  const Shortage shortage = shortageBehind(driver_, error);
+  if (shortage == Shortage::kContexts) failForLackOfContexts(driver_);
+  if (shortage == Shortage::kHeap) failForLackOfHeap("another context");
   check(error, "create a context");
   handle_ = request.handle;
   syncObject_ = request.syncObject;
@@ -110,7 +128,8 @@ void HardwareContext::probe(const Buffer& heap, const Image& image) {
                                       sizeof words, kNoOperation};
   const std::unique_ptr<Buffer> stream = Buffer::createIn(heap, sizeof words);
   stream->publish(std::as_bytes(std::span(words)));
-  const std::array packets{startPacket(image.opcode, stream->address(), sizeof words, {})};
+  const Streams streams{{stream->address(), sizeof words}, {}, {}};
+  const std::array packets{startPacket(image.opcode, streams, {})};
   run(packets, {stream->handle()});
 }
 
@@ -155,6 +174,7 @@ void HardwareContext::run(std::span<const Packet> packets, std::vector<uint32_t>
   check(driver_.call(request), "submit a command");
   wait(request.sequence);
   checkState(*command, *commands_.front());
+  hasCompletedOne_ = true;
 }
 
 // The driver's own time-out ends a command that hangs, so the wait needs none.
@@ -189,31 +209,19 @@ bool HardwareContext::waitForSignal(uint64_t sequence) {
 void HardwareContext::checkState(const Buffer& command, const Buffer& first) const {
   const uint32_t state = wordOf(command, 0) & abi::kStateMask;
   if (state == abi::kCompleted) return;
-  if (state == abi::kNew) {
+  if (state == abi::kNew && !hasCompletedOne_) {
     throw Failure("unsupported",
                   "The NPU driver refused the command; its firmware (" + driver_.firmwareVersion() +
                       ") or the kernel may be too old for this kind of program.",
                   kFirmwareRemedy);
   }
-  std::string what = "ended in the unknown state " + std::to_string(state);
-  if (state == abi::kError) what = "ended with an error from the firmware";
-  if (state == abi::kAborted) what = "was aborted, as when the device is reset or suspended";
-  if (state == abi::kTimedOut) what = "timed out" + placeOfTimeOut(first);
-  if (&command != &first)
+  std::string what = describeEnd(state, first);
+  // Where the firmware has not said which member it was at, the driver just names the first.
+  const bool isMemberKnown = state == abi::kError || (state == abi::kTimedOut && hasReport(first));
+  if (&command != &first && isMemberKnown) {
     what += " (launch " + std::to_string(wordOf(command, 3) + 1) + " of a chain)";
-  throw Failure("driver", "The NPU's command " + what + ".");
-}
-
-std::shared_ptr<HardwareContext> ContextPool::contextFor(const Image& image) {
-  const std::lock_guard lock(mutex_);
-  if (!heap_) heap_ = Buffer::create(driver_, abi::kHeap, abi::kHeapBytes);
-  std::erase_if(contexts_, [](const auto& entry) { return entry.second.expired(); });
-  std::shared_ptr<HardwareContext> context = contexts_[image.contextKey].lock();
-  if (!context) {
-    context = std::make_shared<HardwareContext>(driver_, *heap_, image, coreRows_);
-    contexts_[image.contextKey] = context;
   }
-  return context;
+  throw Failure("driver", "The NPU's command " + what + ".");
 }
 
 }  // namespace kernelpact::xdna

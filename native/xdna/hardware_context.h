@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 
 #include "xdna/buffer.h"
@@ -41,29 +40,13 @@ class HardwareContext {
   std::mutex turn_;
   uint32_t handle_ = 0;
   uint32_t syncObject_ = 0;
+  // Until then, a packet that the driver ignores is of a kind that it does not know.
+  bool hasCompletedOne_ = false;
   // An eventfd, or -1 once the kernel has turned out to be too old for one.
   int signal_ = -1;
   // The driver loads it again after every suspension and time-out.
   std::unique_ptr<Buffer> pdi_;
   std::vector<std::unique_ptr<Buffer>> commands_;
-};
-
-// The whole machine has only 6 or 16 contexts, so programs share one wherever they can, and the
-// last to go gives it back.
-class ContextPool {
- public:
-  ContextPool(const Driver& driver, uint32_t coreRows) : driver_(driver), coreRows_(coreRows) {}
-
-  std::shared_ptr<HardwareContext> contextFor(const Image& image);
-  // It exists once a context does.
-  const Buffer& heap() const { return *heap_; }
-
- private:
-  const Driver& driver_;
-  const uint32_t coreRows_;
-  std::mutex mutex_;
-  std::unique_ptr<Buffer> heap_;
-  std::map<std::string, std::weak_ptr<HardwareContext>> contexts_;
 };
 
 }  // namespace kernelpact::xdna

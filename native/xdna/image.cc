@@ -34,6 +34,11 @@ class Reader {
     return value;
   }
 
+  std::optional<size_t> indexOrNone() {
+    const uint64_t index = word();
+    return index == kNone ? std::nullopt : std::optional<size_t>(index);
+  }
+
   bool flag() { return word(1) != 0; }
 
  private:
@@ -51,6 +56,9 @@ void checkReferences(const Image& image) {
   require(image.unitSegment.has_value() == (image.opcode != abi::kSelfConfiguring));
   require(image.unitSegment.value_or(0) < image.segments.size());
   requireRange(image, image.streamSegment, image.streamOffset, image.streamBytes);
+  for (const std::optional<size_t>& segment : {image.saveSegment, image.restoreSegment}) {
+    if (segment) requireRange(image, *segment, 0, 0);
+  }
   for (const Relocation& relocation : image.relocations) {
     requireRange(image, relocation.segment, relocation.offset, sizeof(uint64_t));
     if (relocation.isFromSegment) {
@@ -67,15 +75,16 @@ Image::Image(std::span<const std::byte> packed) {
   Reader reader(packed);
   contextKey.assign(reinterpret_cast<const char*>(reader.take(kKeyBytes).data()), kKeyBytes);
   opcode = static_cast<abi::Opcode>(reader.word(abi::kSelfConfiguring));
-  require(opcode == abi::kRawStream || opcode == abi::kControlElf ||
-          opcode == abi::kSelfConfiguring);
+  require(opcode == abi::kRawStream || opcode >= abi::kControlElf);
   columns = reader.word(kMaxColumns);
   operationsPerCycle = reader.word(UINT32_MAX);
-  if (const uint64_t segment = reader.word(); segment != kNone) unitSegment = segment;
+  unitSegment = reader.indexOrNone();
   unitFunction = reader.word(UINT8_MAX);
   streamSegment = reader.word();
   streamOffset = reader.word();
   streamBytes = reader.word(abi::kHeapBytes);
+  saveSegment = reader.indexOrNone();
+  restoreSegment = reader.indexOrNone();
 
   needs.resize(reader.word(kMaxBuffers));
   const uint64_t segmentCount = reader.word();

@@ -52,6 +52,9 @@ struct Image {
   size_t streamSegment;
   uint64_t streamOffset;
   uint32_t streamBytes;
+  // The streams that the firmware runs to let another context have the array: both or neither.
+  std::optional<size_t> saveSegment;
+  std::optional<size_t> restoreSegment;
   std::vector<Need> needs;
   std::vector<Segment> segments;
   std::vector<Relocation> relocations;

@@ -4,6 +4,7 @@ namespace kernelpact::xdna {
 namespace {
 
 constexpr uint32_t kFirstUnit = 1;
+constexpr uint32_t kNoProperties = 0;
 // Tells the firmware that the instructions are a transaction stream.
 constexpr uint64_t kTransaction = 3;
 
@@ -21,22 +22,23 @@ Packet sealed(Packet packet, abi::Opcode opcode) {
 
 }  // namespace
 
-Packet startPacket(abi::Opcode opcode, uint64_t stream, uint32_t streamBytes,
-                   std::span<const uint64_t> buffers) {
+Packet startPacket(abi::Opcode opcode, const Streams& streams, std::span<const uint64_t> buffers) {
+  const auto& [main, save, restore] = streams;
   Packet packet{0, kFirstUnit};
   if (opcode == abi::kRawStream) {
     appendWide(packet, kTransaction);
-    appendWide(packet, stream);
-    packet.push_back(streamBytes);
+    appendWide(packet, main.address);
+    packet.push_back(main.bytes);
     for (const uint64_t address : buffers) appendWide(packet, address);
   } else if (opcode == abi::kControlElf) {
-    appendWide(packet, stream);
-    packet.insert(packet.end(), {streamBytes, 0});
+    appendWide(packet, main.address);
+    packet.insert(packet.end(), {main.bytes, kNoProperties});
     appendWide(packet, kTransaction);
   } else {
-    // The zeros say that there is no code to save and restore the array's state.
-    appendWide(packet, stream);
-    packet.insert(packet.end(), {0, 0, 0, 0, streamBytes, 0, 0, 0});
+    for (const StreamPlace& stream : {main, save, restore}) appendWide(packet, stream.address);
+    packet.insert(packet.end(), {main.bytes, save.bytes, restore.bytes, kNoProperties});
+    // For a program that configures the array itself, the driver adds this.
+    if (opcode == abi::kPreemptible) appendWide(packet, kTransaction);
   }
   return sealed(std::move(packet), opcode);
 }

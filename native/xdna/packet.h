@@ -10,9 +10,20 @@ namespace kernelpact::xdna {
 // The words of a command, the header first.
 using Packet = std::vector<uint32_t>;
 
+// Where a stream lies in the heap. All zero for none.
+struct StreamPlace {
+  uint64_t address = 0;
+  uint32_t bytes = 0;
+};
+
+struct Streams {
+  StreamPlace main;
+  StreamPlace save;
+  StreamPlace restore;
+};
+
 // Only a raw stream's packet carries the buffers; the others have them patched into the stream.
-Packet startPacket(abi::Opcode opcode, uint64_t stream, uint32_t streamBytes,
-                   std::span<const uint64_t> buffers);
+Packet startPacket(abi::Opcode opcode, const Streams& streams, std::span<const uint64_t> buffers);
 
 Packet chainPacket(std::span<const uint32_t> memberHandles);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/failure.h"
-#include "core/parallel_copy.h"
 
 namespace kernelpact::xdna {
 namespace {
@@ -17,25 +16,13 @@ uint64_t chainBytesOf(const Call& call) {
   return abi::kChainBytesPerMember + (call.packet.size() - 2) * sizeof(uint32_t);
 }
 
-bool usesMirror(const Call& call) {
-  return std::ranges::any_of(
-      call.extents, [](const Call::Extent& extent) { return extent.memory->isMirrored(); });
+// At most, and with its own packet.
+size_t listedBuffersOf(const Call& call) {
+  return call.module->segmentCount() + call.extents.size() + 1;
 }
 
-// What is written needs this too: a line that the CPU has dirtied could land on the result.
-void handOver(const Call::Extent& extent) {
-  const auto& [memory, offset, bytes, isWritten] = extent;
-  const std::span<std::byte> seen = memory->buffer->bytes().subspan(offset, bytes);
-  if (memory->isMirrored()) parallelCopy(seen.data(), memory->host + offset, bytes);
-  flush(seen);
-}
-
-void takeBack(const Call::Extent& extent) {
-  const auto& [memory, offset, bytes, isWritten] = extent;
-  if (!isWritten) return;
-  const std::span<std::byte> seen = memory->buffer->bytes().subspan(offset, bytes);
-  flush(seen);
-  if (memory->isMirrored()) parallelCopy(memory->host + offset, seen.data(), bytes);
+void flushExtent(const Call::Extent& extent) {
+  flush(extent.memory->buffer->bytes().subspan(extent.offset, extent.bytes));
 }
 
 template <typename T>
@@ -76,12 +63,14 @@ bool Submission::canTake(const Call& call) const {
   };
   return &first.module->context() == &call.module->context() &&
          first.module->opcode() == call.module->opcode() &&
-         chainBytes_ + chainBytesOf(call) <= abi::kChainBytes && !usesMirror(first) &&
-         !usesMirror(call) && std::ranges::none_of(calls_, repatches);
+         chainBytes_ + chainBytesOf(call) <= abi::kChainBytes &&
+         listedBuffers_ + listedBuffersOf(call) <= abi::kMostListedBuffers &&
+         std::ranges::none_of(calls_, repatches);
 }
 
 void Submission::add(Call call) {
   chainBytes_ += chainBytesOf(call);
+  listedBuffers_ += listedBuffersOf(call);
   calls_.push_back(std::move(call));
 }
 
@@ -98,14 +87,17 @@ void Submission::run() const {
     }
   }
 
-  for (const Call::Extent& extent : extents) handOver(extent);
+  // What is written needs this too: a line that the CPU has dirtied could land on the result.
+  for (const Call::Extent& extent : extents) flushExtent(extent);
   {
     HardwareContext& context = calls_.front().module->context();
     const std::lock_guard turn(context.turn());
     for (const Call& call : calls_) call.module->patch(call.addresses);
     context.run(packets, std::move(handles));
   }
-  for (const Call::Extent& extent : extents) takeBack(extent);
+  for (const Call::Extent& extent : extents) {
+    if (extent.isWritten) flushExtent(extent);
+  }
 }
 
 }  // namespace kernelpact::xdna

@@ -38,6 +38,7 @@ class Submission {
  private:
   std::vector<Call> calls_;
   uint64_t chainBytes_ = 0;
+  size_t listedBuffers_ = 0;
 };
 
 }  // namespace kernelpact::xdna

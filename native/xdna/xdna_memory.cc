@@ -21,11 +21,8 @@ std::unique_ptr<Memory> allocate(const Driver& driver, uint64_t bytes, Placement
   return memoryOf(Buffer::create(driver, abi::kData, bytes));
 }
 
-std::unique_ptr<Memory> borrow(const Driver& driver, std::shared_ptr<Memory> lender, bool asCopy) {
-  std::unique_ptr<NpuMemory> memory =
-      memoryOf(asCopy ? Buffer::create(driver, abi::kData, lender->bytes)
-                      : Buffer::pin(driver, lender->host, lender->bytes));
-  memory->host = lender->host;
+std::unique_ptr<Memory> borrow(const Driver& driver, std::shared_ptr<Memory> lender) {
+  std::unique_ptr<NpuMemory> memory = memoryOf(Buffer::pin(driver, lender->host, lender->bytes));
   memory->lender = std::move(lender);
   return memory;
 }

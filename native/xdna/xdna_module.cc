@@ -55,7 +55,15 @@ void NpuModule::checkAddresses(std::span<const uint64_t> buffers) const {
 
 Packet NpuModule::packetFor(std::span<const uint64_t> buffers) const {
   const uint64_t stream = segments_[image_.streamSegment]->address() + image_.streamOffset;
-  return startPacket(image_.opcode, stream, image_.streamBytes, buffers);
+  const Streams streams{
+      {stream, image_.streamBytes}, placeOf(image_.saveSegment), placeOf(image_.restoreSegment)};
+  return startPacket(image_.opcode, streams, buffers);
+}
+
+StreamPlace NpuModule::placeOf(std::optional<size_t> segment) const {
+  if (!segment) return {};
+  const Buffer& stream = *segments_[*segment];
+  return {stream.address(), static_cast<uint32_t>(stream.bytes().size())};
 }
 
 void NpuModule::patch(std::span<const uint64_t> buffers) {

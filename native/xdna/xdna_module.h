@@ -1,6 +1,6 @@
 #pragma once
 
-#include "xdna/hardware_context.h"
+#include "xdna/context_pool.h"
 #include "xdna/xdna_memory.h"
 
 namespace kernelpact::xdna {
@@ -16,7 +16,8 @@ class NpuModule : public Module {
   HardwareContext& context() const { return *context_; }
   abi::Opcode opcode() const { return image_.opcode; }
   const std::vector<Need>& needs() const { return image_.needs; }
-  // Whether buffers' addresses go into the stream itself.
+  size_t segmentCount() const { return segments_.size(); }
+  // Whether buffers' addresses go into the program itself.
   bool isPatched() const { return !image_.relocations.empty(); }
 
   // Throws unless the program can be given buffers at these addresses.
@@ -27,6 +28,7 @@ class NpuModule : public Module {
   std::vector<uint32_t> handles() const;
 
  private:
+  StreamPlace placeOf(std::optional<size_t> segment) const;
   void apply(const Relocation& relocation, uint64_t source) const;
 
   // Once loaded it has no segments, and only the relocations that come from buffers.

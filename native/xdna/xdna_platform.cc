@@ -51,8 +51,8 @@ class NpuDevice : public Device {
     return xdna::allocate(driver_, bytes, placement);
   }
 
-  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender, bool asCopy) override {
-    return xdna::borrow(driver_, std::move(lender), asCopy);
+  std::unique_ptr<Memory> borrow(std::shared_ptr<Memory> lender) override {
+    return xdna::borrow(driver_, std::move(lender));
   }
 
   std::unique_ptr<Module> load(std::vector<std::byte> image) override {

@@ -2,12 +2,23 @@ import fc from 'fast-check';
 import { KernelpactError, readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
 import { mutants, scale, seed } from '../artifact/support/mutations.js';
-import { controlElf, fullElf, loomImage, pdi, xclbin } from './support/files.js';
+import {
+  controlElf,
+  fullElf,
+  loomImage,
+  pdi,
+  preemptionSections,
+  xclbin,
+} from './support/files.js';
 import { asText, copyStream, raw, stream, words } from './support/streams.js';
 
 const insts = copyStream(256);
 const edited = (bytes, at, value) => Buffer.from(bytes).fill(value, at, at + 1);
 const names = Array.from({ length: 257 }, (_, index) => `kernel${index}`);
+const [save, restore] = preemptionSections();
+const packets = { buffer: 0, symbol: 'control-packet', access: 'read', length: 4 };
+const relocations = [{ at: 0, symbol: '4', kind: 4 }];
+const controlData = { name: '.ctrldata', content: Buffer.alloc(16), relocations };
 
 test.each([
   ['an xclbin alone', xclbin(), undefined, 'invalid-argument', /--insts/],
@@ -25,6 +36,14 @@ test.each([
   ['bad XML', xclbin({ extra: '<' }), insts, 'invalid-artifact', /XML/],
   ['too many programs', xclbin({ names }), insts, 'limit-exceeded', /limit is 256/],
   ['a huge allocation', loomImage({ ownBytes: 2 ** 31 }), undefined, 'limit-exceeded', /alloc/],
+  [
+    'half of the preemption code',
+    xclbin(),
+    controlElf(undefined, { sections: [save] }),
+    'invalid-artifact',
+    /not both/,
+  ],
+  ['control packets left out', xclbin(), controlElf([packets]), 'invalid-artifact', /lacks/],
   ['a newer Loom', edited(loomImage(), 152, 3), undefined, 'invalid-artifact', /version 3/],
 ])('refuses %s', async (_, file, second, code, message) => {
   await expect(readArtifact(file, { insts: second })).rejects.toMatchObject({
@@ -43,6 +62,11 @@ describe.each([
   ['a compact stream', copyStream(256, { compact: true }), asInsts],
   ['a text stream', asText(insts).subarray(0, -1), asInsts],
   ['a control ELF', controlElf(), asInsts],
+  [
+    'an ELF with every section',
+    controlElf([packets], { sections: [controlData, save, restore] }),
+    asInsts,
+  ],
   ['a full ELF', fullElf(), asFile()],
   ['a Loom image', loomImage(), asFile()],
 ])('%s', (_, bytes, read) => {

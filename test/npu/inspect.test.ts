@@ -5,7 +5,7 @@ import { defineContract, readArtifact } from 'kernelpact';
 import { afterAll, describe, expect, test } from 'vitest';
 import { draft, inspect, inspectJson } from '../artifact/support/cli.js';
 import { inCorpus, lacksCorpus } from './support/corpus.js';
-import { loomImage, xclbin } from './support/files.js';
+import { controlElf, loomImage, xclbin } from './support/files.js';
 import { stream, transfer } from './support/streams.js';
 
 const folder = mkdtempSync(join(tmpdir(), 'kernelpact-npu-'));
@@ -48,6 +48,8 @@ test('drafts a complete contract, or one with marks where there is no proof', ()
     sha256: [expect.any(String), expect.any(String)],
   });
   expect(() => defineContract(draft(insts))).toThrow(/mark left in a draft/);
+  const { args } = draft(saved('ctrl.elf', controlElf(transfers)));
+  expect(args).toMatchObject([{ name: 'buffer0' }, { name: 'buffer2', offset: 16 }]);
 });
 
 test('asks which of several programs to draft', () => {
@@ -89,6 +91,8 @@ describe.skipIf(lacksCorpus)('public programs', () => {
     ['npu2-iron-attention-fused', 'design.xclbin', 'ctrl.elf', Array(4).fill(131072)],
     ['npu2-triton-pdi', 'design.pdi', 'insts.bin', [131072, 131072, 131072]],
     ['npu2-triton-fullelf', 'design.elf', undefined, [131072, 131072]],
+    ['npu2-loom-mul', 'npu4.xdna', undefined, [64, 64, 64]],
+    ['npu2-loom-mul', 'npu5.xdna', undefined, [64, 64, 64]],
     [misc, 'two-kernels.xclbin', 'silu-1x11008.insts.bin', [44032, 44032]],
   ])('%s: %s with %s', async (name, file, second, sizes) => {
     const { programs } = await read(`${name}/${file}`, second && `${name}/${second}`);
@@ -103,6 +107,7 @@ describe.skipIf(lacksCorpus)('public programs', () => {
   test.each([
     ['npu2-aiebu-ctrlpkt/ml_txn.bin', undefined, /PDI/],
     ['npu2-iron-passthrough/design.xclbin', 'npu2-aiebu-ctrlpkt/ml_txn.bin', /control packets/],
+    ['npu2-iron-passthrough/design.xclbin', 'npu2-aiebu-ctrlpkt/ctrl.elf', /\.ctrldata/],
     [`${misc}/two-kernels.xclbin`, `${misc}/conv.insts.bin`, /0x86/],
   ])('%s with %s is not provable', async (file, second, reason) => {
     const { programs } = await read(file, second);

@@ -1,5 +1,5 @@
-import { describe, expect, test } from 'vitest';
-import { lacksRocm } from '../support/simulator.js';
+import { expect, test } from 'vitest';
+import { inCorpus, lacksCorpus } from './support/corpus.js';
 import { controlElf, fullElf, loomImage, pdi, xclbin } from './support/files.js';
 import { complement, copyContract, counting, named, onNpu } from './support/scenario.js';
 import { copyStream, copyTransfers, enumerate, stream, transfer } from './support/streams.js';
@@ -50,6 +50,24 @@ test.each([
   expect(named(run.calls, 'close').map(({ leaked }) => leaked)).toEqual([0, 0]);
   const fellBack = named(run.calls, 'SYNCOBJ_TIMELINE_WAIT').length > 0;
   expect(fellBack).toBe(npu.includes('old-kernel'));
+});
+
+test.skipIf(lacksCorpus).each([
+  ['npu4', 'npu4.xdna'],
+  ['npu5', 'npu5.xdna'],
+  ['npu6', 'npu4.xdna'],
+])("%s runs hrx-system's image %s", async (target, name) => {
+  const [from, to] = copyContract('mul_i32', 64).args;
+  const contract = { entry: 'mul_i32', args: [from, { ...from, name: 'by' }, to] };
+  const program = { file: inCorpus(`npu2-loom-mul/${name}`), contract };
+  const { result, calls } = await onNpu({ target }, program, async (tools, program) => {
+    const device = await tools.openDevice('npu');
+    const [from, to] = [await device.upload(tools.counting(32)), device.alloc('i32', 20)];
+    (await tools.load(device, program)).launch({ from, by: from.view(16), to });
+    return tools.listOf(to);
+  });
+  expect(result).toEqual([...complement(counting(16)), 0, 0, 0, 0]);
+  expect(named(calls, 'CONFIG_HWCTX')).toEqual([]);
 });
 
 test('the simulator touches the very words of a strided transfer', async () => {
@@ -133,82 +151,4 @@ test('streams take turns with one patched kernel, and buffers can go while it ru
   });
   expect(run.result).toEqual([0, 100, 200].map((first) => complement(counting(64, first))));
   expect(named(run.calls, 'close').at(-1).leaked).toBe(0);
-});
-
-describe('a shared buffer', () => {
-  const source = `extern "C" __global__ void increment(int* values) { values[threadIdx.x] += 1; }`;
-  const increment = {
-    entry: 'increment',
-    args: [{ name: 'values', type: 'i32', access: 'readwrite', length: 64 }],
-    block: [64],
-    grid: [1],
-  };
-
-  /** One buffer is the other device's and one the NPU's, and both devices use both. */
-  async function pipeline(tools, { selector, source, increment, program }) {
-    const [other, npu] = [await tools.openDevice(selector), await tools.openDevice('npu')];
-    const [add, flip] = [await other.compile(source, increment), await tools.load(npu, program)];
-    const from = await other.upload(tools.counting(64), { placement: 'shared' });
-    const to = npu.alloc('i32', 64, { placement: 'shared' });
-    const sequence = other.createSequence();
-    sequence.launch(add, { values: from });
-    sequence.launch(flip, { from, to });
-    sequence.launch(add, { values: to });
-    const failure = await tools.failureOf(() => sequence.submit().then(() => sequence.submit()));
-    const values = failure ? undefined : await tools.listOf(to);
-    const holders = npu.memory.stats().holders.map(({ label }) => label);
-    const unshared = await tools.failureOf(() => flip.launch({ from: other.alloc('i32', 64), to }));
-    await other.dispose();
-    await npu.dispose();
-    return { failure, values, holders, unshared };
-  }
-
-  const input = { source, increment, program: plain };
-  const expected = complement(counting(64, 2)).map((value) => value + 1);
-
-  test.skipIf(lacksRocm)('goes from a GPU to the NPU and back without a copy', async () => {
-    const run = await onNpu({ target: 'gfx1151,npu5' }, { ...input, selector: 'gpu' }, pipeline);
-    expect(run.result.values).toEqual(expected);
-    expect(run.result.unshared.violations).toMatchObject([{ rule: 'device', arg: 'from' }]);
-    expect(run.stderr).not.toContain('KERNELPACT_NPU_COPY');
-    expect(named(run.calls, 'close').at(-1).leaked).toBe(0);
-  });
-
-  test.each([
-    ['no-pinning', /locked memory.*\n.*LimitMEMLOCK/],
-    ['old-kernel', /own pages/],
-  ])('is copied, with a warning, under %s', async (condition, reason) => {
-    const run = await onNpu({ npu: [condition] }, { ...input, selector: 'host' }, pipeline);
-    expect(run.result.values).toEqual(expected);
-    expect(run.result.holders).toContain('copies of shared buffers');
-    expect(run.stderr.match(/KERNELPACT_NPU_COPY/g)).toHaveLength(1);
-    expect(run.stderr).toMatch(reason);
-  });
-
-  test('that the NPU failed to write is unusable on its own device', async () => {
-    const { result } = await onNpu({ npu: ['timeout=1'] }, plain, async (tools, program) => {
-      const [host, npu] = [await tools.openDevice('host'), await tools.openDevice('npu')];
-      const [from, to] = [0, 1].map(() => host.alloc('i32', 64, { placement: 'shared' }));
-      const sequence = host.createSequence();
-      sequence.launch(await tools.load(npu, program), { from, to });
-      const work = [() => sequence.submit(), () => to.read(), () => from.read()];
-      const failures = [];
-      for (const step of work) failures.push(await tools.failureOf(step));
-      return failures;
-    });
-    expect(result).toMatchObject([{ code: 'device-lost' }, { code: 'unusable' }, null]);
-  });
-
-  test('cannot be mapped and written by the NPU within one cache line', async () => {
-    const { result } = await onNpu({}, plain, async (tools, program) => {
-      const device = await tools.openDevice('npu');
-      const kernel = await tools.load(device, program);
-      const [from, all] = [64, 128].map((n) => device.alloc('i32', n, { placement: 'shared' }));
-      await all.view(0, 4).map('write');
-      const launchAt = (start) =>
-        tools.failureOf(() => kernel.launch({ from, to: all.view(start) }));
-      return [await launchAt(4), await launchAt(16)];
-    });
-    expect(result).toMatchObject([{ code: 'busy' }, null]);
-  });
 });

@@ -1,7 +1,15 @@
 import fc from 'fast-check';
 import { readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
-import { controlElf, fullElf, loomImage, pdi, pdiWrite, xclbin } from './support/files.js';
+import {
+  controlElf,
+  fullElf,
+  loomImage,
+  pdi,
+  pdiWrite,
+  preemptionSections,
+  xclbin,
+} from './support/files.js';
 import {
   asText,
   blockWrite,
@@ -166,13 +174,19 @@ describe('no range is given for', () => {
   test.each([
     ['a stream without its PDI', copyStream(256), undefined, /PDI/],
     ['a control ELF without its PDI', controlElf(), undefined, /PDI/],
-    ['a scalar argument', xclbin(), controlElf(undefined, { kind: 3 }), /kind 3/],
+    ['a scalar argument', xclbin(), controlElf(undefined, { kind: 3 }), /as a scalar/],
     ['an address in a length', xclbin(), controlElf(undefined, { shift: -4 }), /no shim desc/],
     [
       'control data',
       xclbin(),
       controlElf(undefined, { sections: [{ name: '.ctrldata', content: words(0) }] }),
       /\.ctrldata/,
+    ],
+    [
+      'preemption code',
+      fullElf(undefined, { sections: preemptionSections() }),
+      undefined,
+      /preemption/,
     ],
     ['an overrun of its own memory', loomImage({ ownBytes: 60 }), undefined, /own allocation/],
   ])('%s', async (_, file, insts, reason) => {

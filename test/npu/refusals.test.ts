@@ -1,4 +1,5 @@
 import { beforeAll, describe, expect, test } from 'vitest';
+import { lacksRocm } from '../support/simulator.js';
 import { controlElf, fullElf, loomImage, pdi, profiles, xclbin } from './support/files.js';
 import { complement, copyContract, counting, named, onNpu } from './support/scenario.js';
 import { copyStream, copyTransfers, raw, stream, transfer } from './support/streams.js';
@@ -13,6 +14,10 @@ describe('loading', () => {
   const stating = (fields) => ({ ...plain, contract: { ...contract, ...fields } });
   const writing = (fields) => stating({ args: [from, { ...to, ...fields }] });
   const loom = (options) => ({ file: loomImage(options), contract: copyContract('copy') });
+  const taking = (symbol) => ({
+    ...plain,
+    insts: controlElf([{ buffer: 0, symbol, access: 'read', length: 1 }]),
+  });
   const broken = (rule, arg, more) => ({ violations: [{ rule, arg, ...more }] });
   const tooShort = broken('extent', 'to', {
     expected: containing('256 bytes'),
@@ -51,6 +56,7 @@ describe('loading', () => {
       broken('target', 'target'),
     ],
     'another profile': [loom({ profile: profiles.strix }), broken('target', 'target')],
+    'another revision of the profile': [loom({ revision: 2 }), broken('target', 'target')],
     'less than the bindings declare': [
       loom({ declared: 512 }),
       { violations: [{ rule: 'extent' }, { rule: 'extent' }] },
@@ -61,7 +67,23 @@ describe('loading', () => {
     ],
     'a scalar relocation, even on trust': [
       { ...plain, insts: controlElf(undefined, { kind: 3 }), trust: true },
-      { code: 'unsupported' },
+      { code: 'unsupported', message: containing('argument 3 as a scalar') },
+    ],
+    'a scratch pad of scalars, even on trust': [
+      { ...taking('scratch-pad-ctrl'), trust: true },
+      { code: 'unsupported', message: containing('scalars in a scratch pad') },
+    ],
+    'an unknown symbol, even on trust': [
+      { ...taking('ifm'), trust: true },
+      { code: 'unsupported', message: containing('"ifm"') },
+    ],
+    'a buffer left out that an ELF without a proof takes': [
+      {
+        ...stating({ args: [from] }),
+        insts: controlElf(undefined, { before: [raw(0x86, 8)] }),
+        trust: true,
+      },
+      broken('layout', 'args[1]'),
     ],
     'a stream alone, even on trust': [
       { file: plain.insts, contract, trust: true },
@@ -147,6 +169,7 @@ test.each([
   ['old-firmware', 'unsupported', 'firmware (1.0.0.0)', 'linux-firmware'],
   ['timeout=2', 'device-lost', 'timed out at operation 0', 'open it again'],
   ['error=2', 'device-lost', 'error from the firmware', 'open it again'],
+  ['drop=2', 'device-lost', 'could not rebuild its context', 'open it again'],
   ['abort=2', 'device-lost', 'aborted', 'open it again'],
 ])('%s has its own error and remedy', async (condition, code, message, remedy) => {
   const program = { file: fullElf(), contract: copyContract('copy') };
@@ -154,22 +177,47 @@ test.each([
   expect(result).toMatchObject({ code, message: containing(message), remedy: containing(remedy) });
 });
 
-test('a failure in a chain names its launch, and the device opens again', async () => {
-  const { result } = await onNpu({ npu: ['error=3'] }, plain, async (tools, program) => {
-    const attempt = async () => {
-      const device = await tools.openDevice('npu');
-      const kernel = await tools.load(device, program);
-      const [from, to] = [0, 1].map(() => device.alloc('i32', 64));
-      const sequence = device.createSequence();
-      for (let round = 0; round < 4; round++) sequence.launch(kernel, { from, to });
-      await sequence.submit().finally(() => device.dispose());
-    };
-    return [await tools.failureOf(attempt), await tools.failureOf(attempt)];
-  });
-  expect(result).toMatchObject([{ message: containing('launch 3 of a chain') }, null]);
-});
+test.skipIf(lacksRocm).each(['no-iommu', 'no-pasid'])(
+  '%s leaves the GPU working',
+  async (state) => {
+    const { result } = await onNpu({ target: 'gfx1151,npu5', npu: [state] }, {}, async (tools) => {
+      const kinds = (await tools.listDevices()).map(({ kind }) => kind);
+      const device = await tools.openDevice('auto');
+      const values = await tools.listOf(await device.upload(tools.counting(4)));
+      return { kinds, kind: device.info.kind, values };
+    });
+    expect(result).toEqual({ kinds: ['gpu', 'host'], kind: 'gpu', values: counting(4) });
+  },
+);
 
-test.for([[[]], [['amd-module']]])('contexts run out, and come back (%j)', async ([npu]) => {
+test.each([
+  [['error=3'], /firmware \(launch 3 of a chain\)\./],
+  [['timeout=3'], /of its stream \(launch 3 of a chain\)\./],
+  [['timeout=3', 'old-firmware'], /timed out\./],
+  [['abort=3'], /suspended\./],
+])(
+  '%j in a chain names its launch if that is known, and the device opens again',
+  async (npu, message) => {
+    const { result } = await onNpu({ npu }, plain, async (tools, program) => {
+      const attempt = async () => {
+        const device = await tools.openDevice('npu');
+        const kernel = await tools.load(device, program);
+        const [from, to] = [0, 1].map(() => device.alloc('i32', 64));
+        const sequence = device.createSequence();
+        for (let round = 0; round < 4; round++) sequence.launch(kernel, { from, to });
+        await sequence.submit().finally(() => device.dispose());
+      };
+      return [await tools.failureOf(attempt), await tools.failureOf(attempt)];
+    });
+    expect(result).toMatchObject([{ message: expect.stringMatching(message) }, null]);
+  },
+);
+
+test.each([
+  [[], ': 6 of 6 are in use.'],
+  [['amd-module'], ': 6 of 6 are in use.'],
+  [['old-kernel'], '.'],
+])('contexts run out, and come back (%j)', async (npu, count) => {
   const insts = copyStream(256, { generation: 3 });
   const programs = counting(7).map((mark) => ({ file: xclbin({ mark }), insts, contract }));
   const { result } = await onNpu(
@@ -184,9 +232,30 @@ test.for([[[]], [['amd-module']]])('contexts run out, and come back (%j)', async
     },
   );
   expect(result).toMatchObject([
-    { code: 'busy', message: containing('6 of 6 are in use'), remedy: containing('Dispose') },
+    {
+      code: 'busy',
+      message: containing(`no room for another context${count}`),
+      remedy: containing('Dispose'),
+    },
     null,
   ]);
+});
+
+test.each([
+  ['npu1', 3],
+  ['npu5', 4],
+])('a full heap on %s is not taken for a lack of contexts', async (target, generation) => {
+  const program = { file: pdi(), insts: copyStream(256, { generation }), contract };
+  const { result } = await onNpu({ target, isTraced: false }, program, async (tools, program) => {
+    const device = await tools.openDevice('npu');
+    const file = Buffer.alloc(2 ** 26 - 192 * 1024);
+    file.set(program.file);
+    const filler = await tools.load(device, { ...program, file });
+    const failure = await tools.failureOf(() => tools.load(device, program));
+    filler.dispose();
+    return failure;
+  });
+  expect(result).toMatchObject({ code: 'out-of-memory', message: containing('heap of 64 MiB') });
 });
 
 test('a kernel or a buffer that there is no memory for is refused, and the rest goes on', async () => {

@@ -5,66 +5,50 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { inCorpus, lacksCorpus } from './support/corpus.js';
-import { controlElf, xclbin } from './support/files.js';
-import { named, onNpu } from './support/scenario.js';
+import { controlElf, preemptionSections, xclbin } from './support/files.js';
+import { listedBuffers, named, onNpu } from './support/scenario.js';
 import { copyStream } from './support/streams.js';
+import {
+  bufferTypes,
+  bytesOf,
+  fixedPartOf,
+  isComparable,
+  symbolic,
+  withRoles,
+} from './support/traffic.js';
 
-const [dataType, inHeapType] = [1, 3];
-const bytesOf = (hex) => Buffer.from(hex, 'hex');
 const sha256 = (hex) => createHash('sha256').update(bytesOf(hex)).digest('hex');
 
-/** The words of a packet or a stream, with each address as its buffer's role and an offset. */
-function symbolic(hex, buffers) {
-  const bytes = Buffer.concat([bytesOf(hex), Buffer.alloc(4)]);
-  const data = buffers.filter(({ type }) => type === dataType);
-  const nameOf = (value) => {
-    const inHeap = buffers.find(({ type, address }) => type === inHeapType && address === value);
-    if (inHeap) return `heap(${inHeap.size})`;
-    // Descriptors hold addresses as the array sees them, 2 GiB higher.
-    for (const aperture of [0, 2 ** 31]) {
-      const offsetIn = ({ address }) => value - aperture - address;
-      const index = data.findIndex(
-        (buffer) => offsetIn(buffer) >= 0 && offsetIn(buffer) < buffer.size,
-      );
-      if (index >= 0) return `buffer${index}+${aperture + offsetIn(data[index])}`;
-    }
-  };
-  const words = [];
-  for (let at = 0; at < bytes.length - 4; at += 4) {
-    const name = nameOf(bytes.readUIntLE(at, 6));
-    if (name) at += 4;
-    words.push(
-      name ? `${name} ${bytes.readUInt16LE(at + 2)}` : bytes.readUInt32LE(at).toString(16),
-    );
-  }
-  return words;
-}
-
-/** Launches twice, as XRT's client did, and gives the driver's view of it. */
-async function ourRun(simulation, program) {
-  const { calls } = await onNpu(simulation, program, async (tools, program) => {
-    const { file, insts, entry, sizes, isChain } = program;
-    const device = await tools.openDevice('npu');
-    const args = sizes.map((length, index) => {
-      return { name: `buffer${index}`, type: 'u8', access: 'readwrite', length };
-    });
-    const kernel = await tools.load(device, { file, insts, contract: { entry, args } });
+/** Launches twice, as XRT's client did. */
+async function launchTwice(tools, program) {
+  const { file, insts, entry = 'MLIR_AIE', sizes, isChain = false, sharesFirst, trust } = program;
+  const device = await tools.openDevice('npu');
+  const args = sizes.map((length, index) => {
+    return { name: `buffer${index}`, type: 'u8', access: 'readwrite', length };
+  });
+  const failure = await tools.failureOf(async () => {
+    const kernel = await tools.load(device, { file, insts, contract: { entry, args } }, { trust });
     const values = Object.fromEntries(
-      args.map((arg) => [arg.name, device.alloc('u8', arg.length)]),
+      args.map(({ name, length }, index) => {
+        const placement = sharesFirst && index === 0 ? 'shared' : 'device';
+        return [name, device.alloc('u8', length, { placement })];
+      }),
     );
     const sequence = device.createSequence({ graph: isChain });
     sequence.launch(kernel, values);
     sequence.launch(kernel, values);
     await sequence.submit();
-    await device.dispose();
   });
-  const submission = named(calls, 'EXEC_CMD').at(-1);
-  const listed = bytesOf(submission.listed);
-  const buffers = Array.from({ length: listed.length / 24 }, (_, index) => {
-    const [type, address, size] = [0, 8, 16].map((at) => listed.readUIntLE(24 * index + at, 6));
-    return { type, address, size };
-  });
-  return { calls, buffers, launch: named(calls, 'run').at(-1) };
+  await device.dispose();
+  return failure;
+}
+
+/** The driver's view of it. */
+async function ourRun(simulation, program) {
+  const { calls, result: failure } = await onNpu(simulation, program, launchTwice);
+  const launch = named(calls, 'run').at(-1);
+  const buffers = launch && withRoles(listedBuffers(calls), program.sizes.length);
+  return { calls, failure, buffers, launch };
 }
 
 test.each([
@@ -74,104 +58,146 @@ test.each([
     '30010001,1,3,0,heap(256) 0,100,buffer0+0 0,buffer1+0 0,0,0,0,0,0,0',
   ],
   ['a control ELF', controlElf(), '3a007001,1,heap(160) 0,a0,0,3,0'],
+  [
+    'preemption code',
+    controlElf(undefined, { sections: preemptionSections() }),
+    '3a80d001,1,heap(160) 0,heap(88) 0,heap(88) 0,a0,58,58,0,3,0',
+  ],
 ])("the packet for %s has XRT's layout", async (_, insts, expected) => {
-  const program = { file: xclbin(), insts, entry: 'MLIR_AIE', sizes: [256, 256], isChain: false };
-  const { launch, buffers } = await ourRun({}, program);
+  const { launch, buffers } = await ourRun(
+    {},
+    { file: xclbin(), insts, sizes: [256, 256], trust: true },
+  );
   expect(symbolic(launch.packet, buffers).join()).toBe(expected);
 });
 
-/** The ranges of each request that hold pointers, handles or counts of handles. */
-const variable = {
-  CREATE_HWCTX: [[16, 24]],
-  CONFIG_HWCTX: [
-    [0, 4],
-    [8, 16],
-  ],
-  GET_BO_INFO: [[16, 20]],
-  GET_INFO: [[8, 16]],
-  EXEC_CMD: [
-    [16, 20],
-    [24, 28],
-    [32, 40],
-    [44, 48],
-  ],
-  DESTROY_HWCTX: [[0, 4]],
-  SYNCOBJ_DESTROY: [[0, 4]],
-  GEM_CLOSE: [[0, 4]],
-  CREATE_BO: [],
-};
+/** XRT's recording, and our run of the same files. `changes` are to the program, or `npu` states. */
+async function bothRuns(name, { npu = [], ...changes } = {}) {
+  const trace = JSON.parse(readFileSync(inCorpus(`xrt-traces/${name}.json`), 'utf8'));
+  const [file, second] = trace.inputs;
+  const insts = inCorpus(second.replace(/(gemm-512\/insts)\.bin/, '$1.txt'));
+  const ours = await ourRun(
+    {
+      target: name.startsWith('npu1') ? 'npu1' : 'npu5',
+      npu: trace.addressing === 'iova' ? ['iova', ...npu] : npu,
+    },
+    {
+      file: inCorpus(file),
+      ...(trace.mode === 'full' ? { entry: second } : { insts }),
+      sizes: trace.buffer_sizes,
+      isChain: trace.mode === 'chain',
+      sharesFirst: trace.mode === 'share',
+      ...changes,
+    },
+  );
 
-function fixedPartOf({ call, request, in: hex }) {
-  const bytes = bytesOf(hex);
-  for (const [start, end] of variable[call]) bytes.fill(0, start, end);
-  return `${call} ${Number(request)} ${bytes.toString('hex')}`;
+  const { args, packet } = named(trace.events, 'EXEC_CMD').at(-1);
+  const buffers = Object.entries(trace.buffers)
+    .filter(([handle, { type }]) => type !== bufferTypes.data || args.includes(Number(handle)))
+    .map(([, { type, size, address }]) => ({ type, size, address: Number(address) }))
+    .filter(({ type }) => Object.values(bufferTypes).includes(type));
+  const launch = packet.chain?.[1] ?? packet;
+  const theirs = {
+    ...trace,
+    packet,
+    launch,
+    buffers: withRoles(buffers, trace.buffer_sizes.length),
+  };
+  return { ours, theirs };
+}
+
+/** Our requests that XRT never made, other than queries of versions. */
+function extraRequests({ ours, theirs }) {
+  const made = new Set(theirs.events.filter(isComparable).map(fixedPartOf));
+  const isVersionQuery = ({ call, in: hex }) => call === 'GET_INFO' && bytesOf(hex)[0] !== 1;
+  return ours.calls
+    .filter((call) => isComparable(call) && !isVersionQuery(call) && !made.has(fixedPartOf(call)))
+    .map(({ call, in: hex }) => {
+      if (call !== 'CREATE_BO') return call;
+      return `${bytesOf(hex).readUIntLE(16, 6)} bytes of type ${bytesOf(hex)[24]}`;
+    });
+}
+
+const pdisOf = ({ ours, theirs }) => [
+  named(ours.calls, 'CONFIG_HWCTX').map(({ pdi }) => sha256(pdi)),
+  named(theirs.events, 'CONFIG_HWCTX').flatMap(({ cus = [] }) => cus.map((cu) => cu.pdi_sha256)),
+];
+
+const packetsOf = ({ ours, theirs }) => [
+  symbolic(ours.launch.packet, ours.buffers),
+  symbolic(theirs.launch.bytes, theirs.buffers),
+];
+
+function expectSameStreams({ ours, theirs }) {
+  const { instructions, instructions_sha256, save = '', restore = '' } = theirs.launch;
+  if (!instructions) return expect(sha256(ours.launch.stream)).toBe(instructions_sha256);
+  const our = [ours.launch.stream, ours.launch.save ?? '', ours.launch.restore ?? ''];
+  expect(our.map((hex) => symbolic(hex, ours.buffers))).toEqual(
+    [instructions, save, restore].map((hex) => symbolic(hex, theirs.buffers)),
+  );
 }
 
 describe.skipIf(lacksCorpus)('recorded from XRT', () => {
-  test.concurrent.for([
-    ['npu1-add-txn', 'insts.bin'],
-    ['npu1-add-txn-iova', 'insts.bin'],
-    ['npu1-add-elf', 'ctrl.elf'],
-    ['npu1-add-chain', 'insts.bin'],
-    ['npu1-gemm-512-txn', 'insts.txt'],
-    ['npu1-gemm-512-elf', 'ctrl.elf'],
-    ['npu2-passthrough-txn', 'insts.bin'],
-    ['npu2-attention-fused-elf', 'ctrl.elf'],
-    ['npu2-triton-fullelf', undefined],
-  ])('%s', async ([name, instsName]) => {
-    const trace = JSON.parse(readFileSync(inCorpus(`xrt-traces/${name}.json`), 'utf8'));
-    const [file, second] = trace.inputs;
-    const [isFull, isChain] = [trace.mode === 'full', trace.mode === 'chain'];
-    const ours = await ourRun(
-      {
-        target: name.startsWith('npu1') ? 'npu1' : 'npu5',
-        npu: trace.addressing === 'iova' ? ['iova'] : [],
-      },
-      {
-        file: inCorpus(file),
-        insts: instsName && inCorpus(file.replace('design.xclbin', instsName)),
-        entry: isFull ? second : 'MLIR_AIE',
-        sizes: trace.buffer_sizes,
-        isChain,
-      },
-    );
-
-    // Each of our requests is one that XRT made, but for extra queries and the empty stream.
-    const comparable = ({ call }) => call in variable;
-    const theirRequests = trace.events.filter(comparable).map(fixedPartOf);
-    const isExtraQuery = ({ call, in: hex }) => call === 'GET_INFO' && bytesOf(hex)[0] !== 1;
-    const isProbe = ({ call, in: hex }) =>
-      isFull && call === 'CREATE_BO' && bytesOf(hex).readUInt32LE(16) === 20;
-    for (const request of ours.calls.filter(comparable)) {
-      if (isExtraQuery(request) || isProbe(request)) continue;
-      expect(theirRequests).toContain(fixedPartOf(request));
-    }
+  // The extra requests are for our empty stream, and for memory that XRT keeps in command buffers.
+  test.for([
+    ['npu1-add-txn'],
+    ['npu1-add-txn-iova'],
+    ['npu1-add-elf'],
+    ['npu1-add-chain'],
+    ['npu1-add-share'],
+    ['npu1-add-timeout', { npu: ['timeout=1', 'old-kernel'] }],
+    ['npu1-gemm-512-txn'],
+    ['npu1-gemm-512-elf'],
+    ['npu2-passthrough-txn'],
+    ['npu2-attention-fused-elf'],
+    ['npu2-triton-fullelf', {}, ['20 bytes of type 3']],
+    ['npu2-passthrough-preempt', { trust: true }, ['4194304 bytes of type 1']],
+    ['npu2-aiebu-ctrlpkt-elf', { trust: true }, ['24448 bytes of type 1']],
+  ])('%s', async ([name, changes, extras = []]) => {
+    const runs = await bothRuns(name, changes);
+    const { ours, theirs } = runs;
+    expect(ours.failure?.code).toBe(name.endsWith('timeout') ? 'device-lost' : undefined);
+    expect(extraRequests(runs)).toEqual(extras);
     expect(named(ours.calls, 'CREATE_HWCTX')[0].qos).toMatch(/^0{64}$/);
-    const theirPdis = named(trace.events, 'CONFIG_HWCTX').flatMap(({ cus = [] }) => cus);
-    expect(named(ours.calls, 'CONFIG_HWCTX').map(({ pdi }) => sha256(pdi))).toEqual(
-      theirPdis.map((unit) => unit.pdi_sha256),
-    );
+    const [ourPdis, theirPdis] = pdisOf(runs);
+    expect(ourPdis).toEqual(theirPdis);
 
-    const { args, packet } = named(trace.events, 'EXEC_CMD').at(-1);
-    const theirBuffers = Object.entries(trace.buffers)
-      .filter(([handle, { type }]) => type === inHeapType || args.includes(Number(handle)))
-      .map(([, { type, size, address }]) => ({ type, size, address: Number(address) }));
-    const start = isChain ? packet.chain[1] : packet;
-    const theirWords = symbolic(start.bytes, theirBuffers);
+    const [our, their] = packetsOf(runs);
     // As Loom's runtime does, we set the unit mask and leave out the two words that nothing reads.
-    const expected = isFull ? ['3b00b001', '1', ...theirWords.slice(2, -1)] : theirWords;
-    expect(symbolic(ours.launch.packet, ours.buffers)).toEqual(expected);
-    if (start.instructions) {
-      expect(symbolic(ours.launch.stream, ours.buffers)).toEqual(
-        symbolic(start.instructions, theirBuffers),
-      );
-    } else {
-      expect(sha256(ours.launch.stream)).toBe(start.instructions_sha256);
-    }
-    if (isChain) {
+    expect(our).toEqual(theirs.mode === 'full' ? ['3b00b001', '1', ...their.slice(2, -1)] : their);
+    expectSameStreams(runs);
+    if (theirs.mode === 'chain') {
       // The members' handles come last.
       const [chain] = named(ours.calls, 'chain');
-      expect(chain.packet.slice(0, 56)).toBe(packet.bytes.slice(0, 56));
+      expect(chain.packet.slice(0, 56)).toBe(theirs.packet.bytes.slice(0, 56));
     }
+  });
+
+  test('npu1-gemm-512-undersized, which XRT submits, never reaches the driver', async () => {
+    const { ours } = await bothRuns('npu1-gemm-512-undersized');
+    expect(ours.failure.violations).toMatchObject(
+      [524288, 524288, 1048576].map((bytes) => ({
+        rule: 'extent',
+        expected: expect.stringContaining(`${bytes} bytes`),
+        actual: '4096 bytes',
+      })),
+    );
+    expect(named(ours.calls, 'CREATE_HWCTX')).toEqual([]);
+  });
+
+  test('npu2-two-kernels-nobuffers is refused, and with buffers differs only in its units', async () => {
+    const [name, entry] = ['npu2-two-kernels-nobuffers', 'DPU'];
+    const { ours } = await bothRuns(name, { entry });
+    expect(ours.failure.violations).toMatchObject([{ arg: 'args[0]' }, { arg: 'args[1]' }]);
+
+    const runs = await bothRuns(name, { entry, sizes: [45056, 45056] });
+    const buffer = '45056 bytes of type 1';
+    expect(extraRequests(runs)).toEqual(['CONFIG_HWCTX', buffer, buffer]);
+    const [ourPdis, theirPdis] = pdisOf(runs);
+    expect(ourPdis).toEqual(theirPdis.slice(1));
+    const [our, [header, , ...their]] = packetsOf(runs);
+    const addresses = ['buffer0+0 0', 'buffer1+0 0'];
+    expect(our).toEqual([header, '1', ...their.slice(0, 4), ...addresses, ...their.slice(8)]);
+    expectSameStreams(runs);
   });
 });

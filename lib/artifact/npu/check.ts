@@ -8,9 +8,9 @@ import type { Artifact, CheckedKernel, Image, LoadTarget } from '../model.js';
 import { generationOfTarget } from '../platforms.js';
 import { programsOf } from '../read-artifact.js';
 import { encodeImage, type Need } from './encode.js';
+import { maxColumns, packetOpcodes, relocatedBuffers } from './executable.js';
 import type { NpuProgram } from './model.js';
 import type { StoredProgram } from './read.js';
-import { maxColumns } from './shims.js';
 
 const pointerBytes = 8;
 /** DMA moves whole words. */
@@ -61,10 +61,12 @@ export function checkNpuKernel(
     ...checkColumns(program, columns, contract, device.computeUnits),
     ...checkShape(contract, executable.slots),
     ...checkBuffers(program, contract),
+    ...checkRelocated(stored, contract),
   ];
   if (violations.length > 0) throw refuse(violations);
-  if (executable.unloadable) {
-    const message = `The NPU program cannot be launched: ${printable(executable.unloadable)}.`;
+  const unloadable = whyUnloadable(stored);
+  if (unloadable) {
+    const message = `The NPU program cannot be launched: ${printable(unloadable)}.`;
     throw new KernelpactError('unsupported', message);
   }
   if (program.proof !== 'proved' && !isTrusted) throw notProvable(program);
@@ -100,6 +102,13 @@ function declaredNeeds({ buffers }: ContractModel): Map<number, Need> {
 function aligned(buffer: BufferArg, { bindings }: NpuProgram): BufferArg {
   const binding = bindings?.find(({ index }) => index === indexOf(buffer));
   return { ...buffer, align: Math.max(buffer.align, binding?.align ?? 1, leastAlignment) };
+}
+
+function whyUnloadable({ program, executable }: StoredProgram): string | undefined {
+  if (program.generation === 'npu1' && executable.opcode >= packetOpcodes.preemptible) {
+    return 'no firmware of npu1 takes a full ELF or preemption code';
+  }
+  return executable.unloadable;
 }
 
 function notProvable({ reason = '' }: NpuProgram): KernelpactError {
@@ -220,5 +229,19 @@ function* checkBuffers(program: NpuProgram, { buffers }: ContractModel): Generat
       const expected = `at least ${bytes} bytes, ${deed}`;
       yield { rule: 'extent', arg, expected, actual: `${declared} bytes` };
     }
+  }
+}
+
+/** Trust covers how much of a buffer is touched. That the program takes it is plain to see. */
+function* checkRelocated(
+  { program, executable }: StoredProgram,
+  { buffers }: ContractModel,
+): Generator<Violation> {
+  if (program.proof === 'proved') return;
+  const known = new Set([...buffers.map(indexOf), ...needsOf(program).keys()]);
+  for (const index of relocatedBuffers(executable)) {
+    if (known.has(index)) continue;
+    const expected = 'a buffer, whose address the program takes';
+    yield { rule: 'layout', arg: `args[${index}]`, expected, actual: 'none' };
   }
 }

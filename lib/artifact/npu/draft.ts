@@ -1,29 +1,47 @@
 // The contract of an NPU program. A proof leaves nothing to fill in: buffers are plain bytes.
 import { mark } from '../draft.js';
 import type { Artifact } from '../model.js';
+import { programsOf } from '../read-artifact.js';
 import { digestsOf, needsOf } from './check.js';
+import { relocatedBuffers } from './executable.js';
 import type { NpuProgram } from './model.js';
+import type { StoredProgram } from './read.js';
 
 export function draftNpuContract(artifact: Artifact, program: NpuProgram): object {
-  const needs = [...needsOf(program)].sort(([a], [b]) => a - b);
-  const args = needs.map(([index, { access, bytes }], position) => {
-    const start = program.buffers.find((buffer) => buffer.index === index)?.start ?? 0;
-    return {
+  const isKnown = program.proof === 'proved' || program.bindings;
+  const buffers = isKnown ? knownBuffers(program) : markedBuffers(artifact, program);
+  const args = buffers
+    .sort((a, b) => a.index - b.index)
+    .map(({ index, ...fields }, position) => ({
       name: `buffer${index}`,
       type: 'u8',
-      access,
-      length: bytes,
+      ...fields,
       ...(index !== position && { offset: 8 * index }),
-      ...(access === 'write' && start > 0 && { partial: true }),
-    };
-  });
-  const isKnown = program.proof === 'proved' || program.bindings;
+    }));
   return {
     version: 1,
     entry: program.name ?? 'main',
-    args: isKnown ? args : [{ name: 'buffer0', type: 'u8', access: mark, length: mark }],
+    args,
     targets: [program.generation],
     columns: program.columns,
     sha256: artifact.instsDigest ? digestsOf(artifact) : artifact.digest,
   };
+}
+
+function knownBuffers(program: NpuProgram): { index: number }[] {
+  return [...needsOf(program)].map(([index, { access, bytes }]) => {
+    const start = program.buffers.find((buffer) => buffer.index === index)?.start ?? 0;
+    const isPartial = access === 'write' && start > 0;
+    return { index, access, length: bytes, ...(isPartial && { partial: true }) };
+  });
+}
+
+function markedBuffers(artifact: Artifact, program: NpuProgram): { index: number }[] {
+  const stored = programsOf(artifact).find(({ program: { name } }) => name === program.name);
+  const indices = [...relocatedBuffers((stored as StoredProgram).executable)];
+  return (indices.length > 0 ? indices : [0]).map((index) => ({
+    index,
+    access: mark,
+    length: mark,
+  }));
 }

@@ -2,7 +2,7 @@
 // for a header and three tables, and then the bytes of the segments.
 import { createHash } from 'node:crypto';
 import type { Access } from '../../contract/model.js';
-import { addressLimit, type Relocation, streamOf } from './executable.js';
+import { addressLimit, type Relocation } from './executable.js';
 import type { StoredProgram } from './read.js';
 
 /** What the backend must find, and keep coherent, in one buffer. */
@@ -31,10 +31,10 @@ function needWords(need: Need | undefined): number[] {
  * in a state that others' proofs exclude, so it shares with none.
  */
 function contextKey(digest: string, { program, executable }: StoredProgram, columns: number) {
-  const { unit, pdis } = executable;
+  const { unit, pdis, segments } = executable;
   const hash = createHash('sha256').update(`${columns} ${unit?.function} `);
   for (const configuration of unit ? pdis : [digest]) hash.update(configuration);
-  if (program.proof !== 'proved') hash.update(streamOf(executable));
+  if (program.proof !== 'proved') for (const { data } of segments) hash.update(data);
   return hash.digest();
 }
 
@@ -44,11 +44,12 @@ export function encodeImage(
   columns: number,
   needs: ReadonlyMap<number, Need>,
 ): { bytes: Uint8Array; identity: string } {
-  const { opcode, operationsPerCycle, slots, segments, stream, relocations, unit } =
+  const { opcode, operationsPerCycle, slots, segments, stream, relocations, unit, preemption } =
     stored.executable;
   const words = [
     [opcode, columns, operationsPerCycle, unit?.segment ?? none, unit?.function ?? 0],
     [stream.segment, stream.offset, stream.bytes],
+    [preemption?.save ?? none, preemption?.restore ?? none],
     [slots, segments.length, relocations.length],
     ...Array.from({ length: slots }, (_, index) => needWords(needs.get(index))),
     ...segments.map(({ domain, data }) => [Number(domain === 'dma'), data.length]),

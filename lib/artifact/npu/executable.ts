@@ -1,14 +1,22 @@
 // The one form that every NPU file format is read into. The proof is made on it and the backend
 // is given it, so the two cannot disagree about what runs.
+import type { Bytes } from '../bytes.js';
 import type { NpuBinding } from './model.js';
 
 /** The command packets that start a program. */
-export const packetOpcodes = { rawStream: 0, controlElf: 20, selfConfiguring: 22 } as const;
+export const packetOpcodes = {
+  rawStream: 0,
+  controlElf: 20,
+  preemptible: 21,
+  selfConfiguring: 22,
+} as const;
 
 /** The array sees host memory this much higher. */
 export const hostAperture = 0x8000_0000;
 
 export const addressLimit = 2 ** 48;
+
+export const maxColumns = 8;
 
 /** Bytes that are placed in the driver's heap, or in host memory for DMA. */
 export interface Segment {
@@ -41,6 +49,8 @@ export interface Executable {
   readonly segments: readonly Segment[];
   readonly stream: { readonly segment: number; readonly offset: number; readonly bytes: number };
   readonly relocations: readonly Relocation[];
+  /** The segments of the streams that the firmware runs to let another context have the array. */
+  readonly preemption?: { readonly save: number; readonly restore: number };
   /** The segment that holds the PDI of the context's compute unit. */
   readonly unit?: { readonly segment: number; readonly function: number };
   /** Every PDI that may have configured the array when the stream runs. */
@@ -51,6 +61,26 @@ export interface Executable {
   readonly unloadable?: string;
   readonly profile?: { readonly name: string; readonly targets: readonly string[] };
   readonly bindings?: readonly NpuBinding[];
+}
+
+/** A stream as segment 0, and what goes with it. */
+export type Code = Pick<
+  Executable,
+  'segments' | 'stream' | 'relocations' | 'preemption' | 'pdis' | 'obstacle' | 'unloadable'
+>;
+
+export function plainCode(stream: Bytes): Code {
+  return {
+    segments: [{ domain: 'heap', data: stream.data }],
+    stream: { segment: 0, offset: 0, bytes: stream.size },
+    relocations: [],
+    pdis: [],
+  };
+}
+
+/** The buffers whose addresses the host writes into the program, which is known without a proof. */
+export function relocatedBuffers({ relocations }: Executable): Set<number> {
+  return new Set(relocations.filter(({ from }) => from === 'buffer').map(({ index }) => index));
 }
 
 export function streamOf({ segments, stream }: Executable): Uint8Array {

@@ -36,12 +36,25 @@ const profiles = new Map([
   [0x5358_4841_4c4f_0001n, { name: 'amd.xdna.strix_halo.17f0_11', targets: ['npu5'] }],
 ]);
 
+/** What both profiles state besides: their revision, and the firmware's protocol. */
+const profileRevision = 1;
+const firmwareAbi = 0x4e50_5532_0006_000cn;
+
 export const isLoomImage = (head: Bytes): boolean =>
   head.startsWith(`${elfMagic}\x01`) && head.size >= 20 && head.u16(18) === machine;
 
 export function* readLoomImage(bytes: Bytes): Generator<Executable> {
   const image = new LoomImage(new Elf(bytes));
   for (const entry of image.rows('entry', 0, image.count('entry'))) yield image.executableOf(entry);
+}
+
+/** Loom's own loader takes nothing but an exact match, and neither do we. */
+function profileOf(header: Bytes): NonNullable<Executable['profile']> {
+  const revision = header.u32(12);
+  const [id, abi] = [header.data.readBigUInt64LE(16), header.data.readBigUInt64LE(24)];
+  const known = revision === profileRevision && abi === firmwareAbi ? profiles.get(id) : undefined;
+  const name = `profile 0x${id.toString(16)}, revision ${revision}, firmware ABI 0x${abi.toString(16)}`;
+  return known ?? { name, targets: [] };
 }
 
 function checkAlignment(alignment: number, most: number): number {
@@ -113,7 +126,6 @@ class LoomImage {
       ...rowsAt('relocation', 24).map((row) => relocationOf(row, 'segment', isDma, segments)),
       ...dynamicRows.map((row) => relocationOf(row, 'buffer', isBound, segments)),
     ];
-    const id = this.#header.data.readBigUInt64LE(16);
     return {
       name: this.#slice('name', entry.u32(0), entry.u32(4)).data.toString(),
       opcode: packetOpcodes.selfConfiguring,
@@ -124,7 +136,7 @@ class LoomImage {
       stream: { segment, offset, bytes: size },
       relocations: relocations.filter((relocation) => !isForOtherInvocation(relocation)),
       pdis: [],
-      profile: profiles.get(id) ?? { name: `profile 0x${id.toString(16)}`, targets: [] },
+      profile: profileOf(this.#header),
       bindings,
       ...(bindingRows.some((row) => row.u64(24) > 0) && {
         unloadable: 'a binding must lie at an offset within a larger buffer',
@@ -138,6 +150,7 @@ class LoomImage {
   }
 
   #segmentsOf(uses: readonly Bytes[]): Segment[] {
+    checkLimit("The number of an entry's allocations", uses.length, limits.npuAllocations);
     let total = 0;
     return uses.map((use) => {
       const row = this.#slice('allocation', use.u32(0), 1);

@@ -6,6 +6,7 @@ import { allBits } from './descriptor.js';
 import {
   type Executable,
   hostAperture,
+  maxColumns,
   NotProvable,
   packetOpcodes,
   type Relocation,
@@ -13,7 +14,7 @@ import {
 } from './executable.js';
 import type { NpuBufferUse, NpuProgram } from './model.js';
 import { scanPdi } from './pdi.js';
-import { maxColumns, Shims } from './shims.js';
+import { Shims } from './shims.js';
 import { generationOf, type StreamVisitor, walkStream } from './stream.js';
 
 /** What every proof takes for granted. */

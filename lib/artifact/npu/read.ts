@@ -3,15 +3,15 @@ import { KernelpactError } from '../../errors.js';
 import { type Bytes, malformed } from '../bytes.js';
 import { checkLimit, limits } from '../limits.js';
 import type { Source } from '../source.js';
+import { isAieElf, isFullElf, readControlElf, readFullElf } from './control-code.js';
 import {
   type Code,
-  isAieElf,
-  isFullElf,
+  type Executable,
+  NotProvable,
+  packetOpcodes,
   plainCode,
-  readControlElf,
-  readFullElf,
-} from './control-code.js';
-import { type Executable, NotProvable, packetOpcodes } from './executable.js';
+  streamOf,
+} from './executable.js';
 import { isLoomImage, readLoomImage } from './loom.js';
 import type { NpuProgram } from './model.js';
 import { commandListsOf, isPdi } from './pdi.js';
@@ -41,10 +41,14 @@ export async function readNpuFile(source: Source, insts: Source | undefined) {
   const file = await readWhole(source, 'the file');
   const [format, executables] = identify(file, insts && (await readWhole(insts, 'the stream')));
   const programs: StoredProgram[] = [];
-  // Programs can share their bytes, so a small file could ask for a great deal of work.
+  // Programs can share their bytes, so a small file could ask for a great deal of work. What is
+  // analysed counts each time, and what is only held counts once.
+  const held = new Set<Uint8Array>();
   let total = 0;
   for (const executable of executables) {
-    const parts = [...executable.segments.map(({ data }) => data), ...executable.pdis];
+    const fresh = executable.segments.map(({ data }) => data).filter((data) => !held.has(data));
+    for (const data of fresh) held.add(data);
+    const parts = [streamOf(executable), ...executable.pdis, ...fresh];
     total += parts.reduce((sum, part) => sum + part.length, 0);
     checkLimit('The size of all programs together', total, 4 * limits.npuProgramBytes);
     checkLimit('The number of programs', programs.length + 1, limits.npuPrograms);
@@ -69,7 +73,7 @@ function identify(file: Bytes, insts: Bytes | undefined): [string, Iterable<Exec
   const lack = 'its PDI, which can program DMA too, was not given';
   const unloadable = 'a stream needs its xclbin or PDI: give that as the file, and this as `insts`';
   const code = readCode(file);
-  const alone = { ...defaultUnit, ...code, pdis: [], obstacle: code.obstacle ?? lack, unloadable };
+  const alone = { ...defaultUnit, ...code, obstacle: code.obstacle ?? lack, unloadable };
   return [isAieElf(file) ? 'control-elf' : 'instruction-stream', [alone]];
 }
 
@@ -84,7 +88,7 @@ function barePdi(file: Bytes): Unit {
 }
 
 function readCode(file: Bytes): Code & Pick<Executable, 'opcode'> {
-  if (isAieElf(file)) return { ...readControlElf(file), opcode: packetOpcodes.controlElf };
+  if (isAieElf(file)) return readControlElf(file);
   return { ...plainCode(decodeStream(file)), opcode: packetOpcodes.rawStream };
 }
 
@@ -106,6 +110,6 @@ function pair(units: readonly Unit[], insts: Bytes | undefined): Executable[] {
     slots: code.opcode === packetOpcodes.rawStream ? slots : limits.npuBuffers,
     segments: [...code.segments, { domain: 'heap', data: pdi }],
     unit: { segment: code.segments.length, function: unitFunction },
-    pdis: [pdi, ...code.segments.slice(1).map(({ data }) => data)],
+    pdis: [pdi, ...code.pdis],
   }));
 }

@@ -2,8 +2,6 @@
 import { Descriptor, descriptorWords, type Owner } from './descriptor.js';
 import { addressLimit, hex, NotProvable } from './executable.js';
 
-export const maxColumns = 8;
-
 /** An address is a column, five bits of row, and an offset in the tile. */
 const tileBytes = 1 << 20;
 const columnBytes = 32 * tileBytes;

@@ -11,33 +11,41 @@ import { RecordedLaunch } from './recorded-launch.js';
 export type Step =
   RecordedLaunch | { readonly session: Session; readonly operation: Transfer } | HostWork;
 
+function withCopies(step: Step): Step[] {
+  const copies = step instanceof RecordedLaunch ? step.operation?.copies : undefined;
+  return copies ? [...copies.before, step, ...copies.after] : [step];
+}
+
 /** A sequence's steps, arranged for submitting: a batch for each stretch on one device. */
 export class Plan {
   readonly #parts: (Batch | HostWork)[] = [];
-  readonly #places = new Map<RecordedLaunch, [Batch, number]>();
+  readonly #places = new Map<RecordedLaunch, [Batch, index: number, hasCopies: boolean]>();
   readonly #lanes = new Map<Session, Lane>();
   #uses: readonly Use[] | undefined;
 
   /** Other devices' work goes to their default streams. */
   constructor(steps: readonly Step[], home: Session, lane: Lane, asGraph: boolean) {
     this.#lanes.set(home, lane);
-    for (const step of steps) {
+    for (const step of steps.flatMap(withCopies)) {
       if ('sessions' in step) {
         for (const session of step.sessions) this.#laneOf(session);
         this.#parts.push(step);
       } else if (step.operation) {
         const batch = this.#openBatch(step.session, asGraph);
         const index = batch.add(step.operation);
-        if (step instanceof RecordedLaunch) this.#places.set(step, [batch, index]);
+        if (step instanceof RecordedLaunch) {
+          this.#places.set(step, [batch, index, step.operation.copies !== undefined]);
+        }
       }
     }
   }
 
-  /** False if the launch has come or gone, which takes a new plan. */
+  /** False if the launch has come or gone, or has copies around it, which takes a new plan. */
   update(launch: RecordedLaunch): boolean {
     const place = this.#places.get(launch);
     if (!place || !launch.operation) return !place && !launch.operation;
-    const [batch, index] = place;
+    const [batch, index, hadCopies] = place;
+    if (hadCopies || launch.operation.copies) return false;
     if (batch.replace(index, launch.operation)) this.#uses = undefined;
     return true;
   }

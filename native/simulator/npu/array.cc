@@ -73,7 +73,9 @@ class Array {
       case 7:
         return isCompact_ ? 16 : word(at + 24);
       case 5:
+        return 4;
       case 6:
+        preempt();
         return 4;
       case 8:
         loadPdi(wide(at + 8));
@@ -90,6 +92,12 @@ class Array {
       default:
         if (code >= 0x80) return word(at + 4);
         throw ProgramFault("operation " + std::to_string(code) + " is not simulated");
+    }
+  }
+
+  void preempt() const {
+    for (const std::span<const std::byte> stream : run_.preemption) {
+      runStream({stream, {}, {}, run_.columns, run_.listed, run_.inHeap});
     }
   }
 

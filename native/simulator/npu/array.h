@@ -17,6 +17,8 @@ struct ProgramFault : std::runtime_error {
 
 struct StreamRun {
   std::span<const std::byte> stream;
+  // What saves the array and restores it. They run at every preemption point.
+  std::vector<std::span<const std::byte>> preemption;
   // From the packet. Without any, patch operations do nothing.
   std::vector<uint64_t> arguments;
   uint32_t columns = 0;

@@ -14,9 +14,8 @@ namespace {
 
 constexpr uint64_t kHeapAddress = 0x400'0000;
 constexpr uint64_t kHeapSlotBytes = uint64_t{32} * 1024;
-// The driver keeps some of the heap for each context.
-constexpr uint64_t kReservedHeapBytes = 4 * kHeapSlotBytes;
-constexpr uint64_t kFirstAssignedAddress = uint64_t{1} << 32;
+// No ordinary pair of a stream's words looks like this, so addresses stand out in a trace.
+constexpr uint64_t kFirstAssignedAddress = 0x3a5c'0000'0000;
 
 uint64_t roundUp(uint64_t value, uint64_t multiple) {
   return value + (multiple - value % multiple) % multiple;
@@ -87,13 +86,20 @@ void Buffers::placeInHeap(BufferObject& buffer) const {
   require(buffer.bytes > 0 && heap_, EINVAL);
   BufferList others = inHeap();
   std::ranges::sort(others, {}, &BufferObject::address);
-  buffer.address = kHeapAddress + kReservedHeapBytes;
+  buffer.address = kHeapAddress;
   for (const auto& other : others) {
     if (other->address - buffer.address >= buffer.bytes) break;
     buffer.address = roundUp(other->address + other->bytes, kHeapSlotBytes);
   }
   buffer.host = heap()->at(buffer.address, buffer.bytes).data();
-  require(buffer.host != nullptr, ENOSPC);
+  // Where the heap could be made larger, the driver asks for that.
+  require(buffer.host != nullptr, settings().isFirstGeneration ? ENOSPC : EAGAIN);
+}
+
+uint32_t Buffers::createForContext() {
+  abi::CreateBuffer request{0, 0, 4 * kHeapSlotBytes, abi::kInHeap, 0};
+  create(request);
+  return request.handle;
 }
 
 void Buffers::describe(abi::DescribeBuffer& request) const {

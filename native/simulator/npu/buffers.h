@@ -43,6 +43,8 @@ class Buffers {
   explicit Buffers(int file) : file_(file) {}
 
   void create(abi::CreateBuffer& request);
+  // The part of the heap that the driver keeps for a context. Returns its handle.
+  uint32_t createForContext();
   void describe(abi::DescribeBuffer& request) const;
   void close(uint32_t handle);
   // Throws unless the range of the file is all of one buffer.

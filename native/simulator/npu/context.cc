@@ -23,7 +23,8 @@ uint32_t Context::count() { return contexts; }
 Context::Context(uint32_t width) : columns(width) {
   if (++contexts > limit()) {
     --contexts;
-    throw Refusal{settings().has("amd-module") ? EINVAL : ENOSPC};
+    const bool isLeftToFirmware = settings().has("amd-module") || settings().has("old-kernel");
+    throw Refusal{isLeftToFirmware ? EINVAL : ENOSPC};
   }
   thread_ = std::thread([this] { serve(); });
 }

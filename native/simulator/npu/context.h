@@ -29,6 +29,8 @@ class Context {
   void signalAt(uint64_t point, int eventFile);
 
   const uint32_t columns;
+  // The handle of the driver's own part of the heap.
+  uint32_t workspace = 0;
   // The handle of its PDI, once it is configured.
   uint32_t pdi = 0;
 

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cerrno>
 #include <cstdio>
+#include <optional>
 #include <thread>
 
 #include "simulator/npu/array.h"
@@ -43,27 +44,41 @@ class PacketView {
   std::span<uint32_t> words_;
 };
 
+struct StreamPlace {
+  uint64_t address = 0;
+  uint32_t bytes = 0;
+};
+
 struct Start {
-  uint64_t stream = 0;
-  uint32_t streamBytes = 0;
+  StreamPlace stream;
+  std::vector<StreamPlace> preemption;
   std::vector<uint64_t> arguments;
 };
 
-Start decode(const PacketView& packet, bool hasUnit) {
-  if (packet.opcode() == abi::kSelfConfiguring) {
-    const Settings& npu = settings();
-    require(!npu.isFirstGeneration && !npu.has("old-firmware") && !npu.has("old-kernel"),
-            EOPNOTSUPP);
-    require(packet.size() >= 12, EINVAL);
-    return {packet.wide(2), packet[8], {}};
+Start decodePreemptible(const PacketView& packet) {
+  const Settings& npu = settings();
+  require(!npu.isFirstGeneration && !npu.has("old-firmware") && !npu.has("old-kernel"), EOPNOTSUPP);
+  require(packet.size() >= 12, EINVAL);
+  Start start{{packet.wide(2), packet[8]}, {}, {}};
+  if (packet[9] != 0 || packet[10] != 0) {
+    start.preemption = {{packet.wide(4), packet[9]}, {packet.wide(6), packet[10]}};
   }
+  return start;
+}
+
+Start decode(const PacketView& packet, bool hasUnit) {
+  if (packet.opcode() == abi::kSelfConfiguring) return decodePreemptible(packet);
   require(hasUnit && packet[1] == 1, EINVAL);
+  if (packet.opcode() == abi::kPreemptible) {
+    require(packet.wide(12) == 3, EINVAL);
+    return decodePreemptible(packet);
+  }
   if (packet.opcode() == abi::kControlElf) {
     require(packet.wide(6) == 3, EINVAL);
-    return {packet.wide(2), packet[4], {}};
+    return {{packet.wide(2), packet[4]}, {}, {}};
   }
   require(packet.opcode() == abi::kRawStream && packet.wide(2) == 3, EOPNOTSUPP);
-  Start start{packet.wide(4), packet[6], {}};
+  Start start{{packet.wide(4), packet[6]}, {}, {}};
   for (size_t at = 7; at + 1 < packet.size(); at += 2) start.arguments.push_back(packet.wide(at));
   return start;
 }
@@ -83,26 +98,38 @@ std::vector<PacketView> membersOf(const PacketView& command, const Job& job) {
   return members;
 }
 
-uint32_t execute(const Job& job, const PacketView& packet, const Start& start) {
+// The state that the settings give this launch, if they give one.
+std::optional<abi::State> injectedEnd() {
   static std::atomic<uint64_t> launches{0};
   const uint64_t ordinal = ++launches;
+  // The driver drops a job whose context it could not rebuild.
+  require(ordinal != settings().dropAt, ENODEV);
   if (ordinal == settings().errorAt) return abi::kError;
   if (ordinal == settings().abortAt) return abi::kAborted;
   if (ordinal == settings().timeoutAt) {
     std::this_thread::sleep_for(kTimeOut);
     return abi::kTimedOut;
   }
+  return std::nullopt;
+}
 
+uint32_t execute(const Job& job, const PacketView& packet, const Start& start) {
   TraceLine line("run");
   line.add("packet", packet.bytes());
   try {
-    const auto stream = resolve(job.inHeap, start.stream, start.streamBytes, "the stream");
+    const auto stream = resolve(job.inHeap, start.stream.address, start.stream.bytes, "the stream");
     line.add("stream", stream);
+    std::vector<std::span<const std::byte>> preemption;
+    for (const auto& [address, bytes] : start.preemption) {
+      preemption.push_back(resolve(job.inHeap, address, bytes, "preemption code"));
+      line.add(preemption.size() == 1 ? "save" : "restore", preemption.back());
+    }
+    if (const std::optional<abi::State> end = injectedEnd()) return *end;
     BufferList listed;
     for (const auto& [handle, buffer] : job.listed) {
       if (buffer->type == abi::kData) listed.push_back(buffer);
     }
-    runStream({stream, start.arguments, job.columns, listed, job.inHeap});
+    runStream({stream, preemption, start.arguments, job.columns, listed, job.inHeap});
     return abi::kCompleted;
   } catch (const ProgramFault& fault) {
     std::fprintf(stderr, "kernelpact sim: NPU: %s\n", fault.what());
@@ -111,9 +138,12 @@ uint32_t execute(const Job& job, const PacketView& packet, const Start& start) {
 }
 
 void report(const PacketView& command, const PacketView& first, size_t index, uint32_t state) {
-  if (command.opcode() == abi::kChain) command[kErrorIndexWord] = index;
+  const bool hasReport = state == abi::kTimedOut && !settings().has("old-firmware");
+  if (command.opcode() == abi::kChain) {
+    command[kErrorIndexWord] = state == abi::kError || hasReport ? index : 0;
+  }
   first.spoil();
-  if (state == abi::kTimedOut && !settings().has("old-firmware")) {
+  if (hasReport) {
     // The firmware's report: its version, and that the stream stood at its first operation.
     first[1] = 1;
     first[2] = first[3] = 0;

@@ -9,7 +9,6 @@ namespace kernelpact::simulator::npu {
 namespace {
 
 constexpr uint16_t kCoreRows = 4;
-constexpr uint32_t kMostListedBuffers = 4095;
 
 uint16_t deviceColumns() { return settings().isFirstGeneration ? 5 : 8; }
 
@@ -109,7 +108,8 @@ void OpenFile::handle(abi::Query& request, Lock& /*lock*/, TraceLine& /*line*/) 
   }
 }
 
-void OpenFile::handle(abi::CreateBuffer& request, Lock& /*lock*/, TraceLine& /*line*/) {
+void OpenFile::handle(abi::CreateBuffer& request, Lock& /*lock*/, TraceLine& line) {
+  if (request.pages != 0) line.add("va_table", bytesOf(pointedTo<abi::OneRange>(request.pages)));
   buffers_.create(request);
 }
 
@@ -128,6 +128,7 @@ void OpenFile::handle(abi::CreateContext& request, Lock& /*lock*/, TraceLine& li
   const uint32_t columns = request.tiles / kCoreRows;
   require(columns >= 1 && columns <= deviceColumns(), EINVAL);
   const auto context = std::make_shared<Context>(columns);
+  context->workspace = buffers_.createForContext();
   request.handle = ++lastHandle_;
   request.syncObject = ++lastHandle_;
   contexts_[request.handle] = context;
@@ -152,12 +153,13 @@ void OpenFile::handle(abi::DestroyContext& request, Lock& lock, TraceLine& /*lin
   require(request.reserved == 0, EINVAL);
   const std::shared_ptr<Context> context = contextOf(request.handle);
   contexts_.erase(request.handle);
+  buffers_.close(context->workspace);
   lock.unlock();
 }
 
 void OpenFile::handle(abi::Execute& request, Lock& lock, TraceLine& line) {
   require(request.extension == 0 && request.extensionFlags == 0 && request.type == 0, EINVAL);
-  require(request.commandCount == 1 && request.bufferCount <= kMostListedBuffers, EINVAL);
+  require(request.commandCount == 1 && request.bufferCount <= abi::kMostListedBuffers, EINVAL);
   require(request.bufferCount > 0 || !settings().has("old-kernel"), EINVAL);
   const std::shared_ptr<Context> context = contextOf(request.context);
   // The driver needs the PDI again whenever the device has slept.

@@ -25,6 +25,7 @@ Settings read() {
   read.timeoutAt = numberOf("TIMEOUT");
   read.errorAt = numberOf("ERROR");
   read.abortAt = numberOf("ABORT");
+  read.dropAt = numberOf("DROP");
   read.failAllocationAt = numberOf("FAIL_ALLOCATION");
   return read;
 }

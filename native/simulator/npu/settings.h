@@ -20,6 +20,7 @@ struct Settings {
   uint64_t timeoutAt = 0;
   uint64_t errorAt = 0;
   uint64_t abortAt = 0;
+  uint64_t dropAt = 0;
   uint64_t failAllocationAt = 0;
 };
 

@@ -118,39 +118,70 @@ function relocatable(transfers, options, before = []) {
   return { text: stream(operations, options), places };
 }
 
-function codeSections(name, transfers, options, firstBuffer, pdiName) {
-  const { text, places } = relocatable(transfers, options, pdiName ? [raw(8, 0, 0, 0)] : []);
-  const { kind = 5, shift = 0, early } = options;
-  const symbols = transfers.map(({ buffer }) => [String(buffer + firstBuffer), 1]);
-  const relocations = transfers.map(({ offset = 0 }, index) =>
-    early
-      ? words(places[index], (index + 1) << 8, (offset << 4) | kind)
-      : words(places[index] + shift, ((index + 1) << 8) | kind, offset),
+/** Sections that must come first, and then the tables for the `relocations` that they list. */
+function linked(sections, { early }) {
+  const all = sections.flatMap(({ relocations = [] }, index) =>
+    relocations.map((relocation) => ({ ...relocation, section: index + 1 })),
   );
-  if (pdiName) relocations.push(words(24, (symbols.push([pdiName, 1]) << 8) | 8, 0));
+  const rows = all.map(({ at, kind, addend = 0 }, index) =>
+    early
+      ? words(at, (index + 1) << 8, (addend << 4) | kind)
+      : words(at, ((index + 1) << 8) | kind, addend),
+  );
+  const symbols = all.map(({ symbol, section }) => [symbol, section]);
+  const link = sections.length + 1;
   return [
-    { name, content: text },
-    ...symbolSections('.dynsym', 2, symbols),
-    { name: '.rela.dyn', type: 4, content: Buffer.concat(relocations), link: 2 },
+    ...sections,
+    ...symbolSections('.dynsym', link, symbols),
+    { name: '.rela.dyn', type: 4, content: Buffer.concat(rows), link },
   ];
 }
 
+/** A transfer with a `symbol` is of that memory, and not of its buffer. */
+function streamSection(name, transfers, options = {}) {
+  const { kind = 5, shift = 0, firstBuffer = 0 } = options;
+  const { text, places } = relocatable(transfers, options, options.before);
+  const relocations = transfers.map(({ buffer, symbol, offset }, index) => ({
+    at: places[index] + shift,
+    symbol: symbol ?? String(buffer + firstBuffer),
+    kind,
+    addend: offset,
+  }));
+  return { name, content: text, relocations };
+}
+
+/** Streams that write and read the last words of the scratch memory. */
+export function preemptionSections(options) {
+  const scratch = { buffer: 0, symbol: 'scratch-pad-mem', length: 4, offset: 2 ** 22 - 16 };
+  return [
+    streamSection('.preempt_save', [{ ...scratch, access: 'write' }], options),
+    streamSection('.preempt_restore', [{ ...scratch, access: 'read' }], options),
+  ];
+}
+
+export const preemptionPoint = raw(6);
+
 export function controlElf(transfers = copyTransfers(256), options = {}) {
-  const sections = codeSections('.ctrltext', transfers, options, 3);
-  return aieElf(options.early ? 1 : 2, [...sections, ...(options.sections ?? [])]);
+  const text = streamSection('.ctrltext', transfers, { ...options, firstBuffer: 3 });
+  return aieElf(options.early ? 1 : 2, linked([text, ...(options.sections ?? [])], options));
 }
 
 export function fullElf(transfers = copyTransfers(256), options = {}) {
+  const before = [raw(8, 0, 0, 0), ...(options.before ?? [])];
+  const text = streamSection('.ctrltext.0', transfers, { ...options, before });
+  text.relocations.push({ at: 24, symbol: '.pdi.1', kind: 8 });
+  const members = [text, ...(options.sections ?? [])];
+  const code = linked([...members, { name: '.pdi.1', content: pdi(options) }], options);
   const symbols = [
     ['_Z4mainPcPc', 0],
     ['copy', 1],
   ];
+  const group = words(1, ...members.map((_, index) => index + 1));
   return aieElf(0x10, [
-    ...codeSections('.ctrltext.0', transfers, options, 0, '.pdi.1'),
-    { name: '.pdi.1', content: pdi(options) },
-    ...symbolSections('.symtab', 6, symbols),
-    { name: '.group.0', type: 17, content: words(1, 1), info: 2 },
-    { name: '.note.xrt.configuration', type: 7, content: words(4, 4, 6, 0x54_5258, 8) },
+    ...code,
+    ...symbolSections('.symtab', code.length + 1, symbols),
+    { name: '.group.0', type: 17, content: group, info: 2 },
+    { name: '.note.xrt.configuration', type: 7, content: words(4, 4, 6, 0x54_5258, 4) },
   ]);
 }
 
@@ -161,7 +192,7 @@ export const profiles = { strix: 0x5354_5249_5800_0001n, halo: 0x5358_4841_4c4f_
  * its own. A second invocation follows the first.
  */
 export function loomImage({ bytes = 256, declared = bytes, ownBytes = 64, ...options } = {}) {
-  const { profile = profiles.halo, align = 64, greatest = 2 ** 48 - 1 } = options;
+  const { profile = profiles.halo, revision = 1, align = 64, greatest = 2 ** 48 - 1 } = options;
   const transfers = [...copyTransfers(bytes), { buffer: 2, access: 'write', length: 16 }];
   const { text, places } = relocatable(transfers, {}, options.before);
   const relocation = (source, place) =>
@@ -169,7 +200,15 @@ export function loomImage({ bytes = 256, declared = bytes, ownBytes = 64, ...opt
   const binding = (access) =>
     Buffer.concat([words(0x1_0001, access), ...[declared, align, 0, -1].map(u64)]);
   const metadata = Buffer.concat([
-    record(36, { 0: 'XDNA', 4: 0x1_0002, 8: 3, 12: 1, 16: u64(profile), 32: 0x6_0001 }),
+    record(36, {
+      0: 'XDNA',
+      4: 0x1_0002,
+      8: 3,
+      12: revision,
+      16: u64(profile),
+      24: u64(0x4e50_5532_0006_000cn),
+      32: 0x6_0001,
+    }),
     words(2, 2, 1, 2, 4, 2, 4),
     words(1, 0, 32768 + text.length, 0, 32768, 0, 1, 2),
     words(2, 2, ownBytes, 0, 64, 0, 0, 0),

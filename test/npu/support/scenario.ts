@@ -34,10 +34,10 @@ const prelude = `
  * `scenario` is sent as text, so it sees only its parameters: the package with a few tools, and
  * `input`. Gives what it returns, what it printed to stderr, and the calls that the driver got.
  */
-export async function onNpu({ target = 'npu5', npu = [] }, input, scenario) {
+export async function onNpu({ target = 'npu5', npu = [], isTraced = true }, input, scenario) {
   using scratch = createSimulator({ target: 'npu5' });
   const npuTrace = join(scratch.folder, 'trace.jsonl');
-  using simulator = createSimulator({ target, npu, npuTrace });
+  using simulator = createSimulator({ target, npu, ...(isTraced && { npuTrace }) });
   const script = `${prelude} console.log(JSON.stringify({ result: await (${scenario})(tools, input) }));`;
   const child = spawn(process.execPath, ['--input-type=module', '--eval', script], {
     env: { ...process.env, ...simulator.env },
@@ -52,6 +52,15 @@ export async function onNpu({ target = 'npu5', npu = [] }, input, scenario) {
   expect(status, stderr).toBe(0);
   const lines = existsSync(npuTrace) ? readFileSync(npuTrace, 'utf8').trim().split('\n') : [];
   return { ...JSON.parse(stdout), stderr, calls: lines.map((line) => JSON.parse(line)) };
+}
+
+/** The buffers that the last submission listed. */
+export function listedBuffers(calls) {
+  const listed = Buffer.from(named(calls, 'EXEC_CMD').at(-1).listed, 'hex');
+  return Array.from({ length: listed.length / 24 }, (_, index) => {
+    const [type, address, size] = [0, 8, 16].map((at) => listed.readUIntLE(24 * index + at, 6));
+    return { type, address, size };
+  });
 }
 
 export const named = (calls, name) => calls.filter(({ call }) => call === name);
