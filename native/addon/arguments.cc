@@ -86,7 +86,9 @@ Region regionOf(const std::shared_ptr<Memory>& memory, uint64_t offset, uint64_t
 
 Environment::Finish newHandle(Handles::Object object, std::shared_ptr<Context> context) {
   return [object = std::move(object), context = std::move(context)](Napi::Env env) {
-    return Napi::Number::New(env, Environment::of(env).handles.add(object, context));
+    Napi::MemoryManagement::AdjustExternalMemory(env, Handles::bytesOf(object));
+    const Handles::Id id = Environment::of(env).handles.add(object, context);
+    return Napi::Number::New(env, static_cast<double>(id));
   };
 }
 

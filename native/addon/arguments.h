@@ -38,10 +38,10 @@ class Arguments {
 
   template <typename T>
   const std::shared_ptr<T>& object(size_t index) const {
-    return state.handles.get<T>(count32(index));
+    return state.handles.get<T>(count(index));
   }
 
-  const Handles::Entry& entry(size_t index) const { return state.handles.entry(count32(index)); }
+  const Handles::Entry& entry(size_t index) const { return state.handles.entry(count(index)); }
 
   // A memory handle and then an offset, with room for `length` bytes after it.
   Region region(size_t index, uint64_t length) const;
@@ -58,7 +58,8 @@ class Arguments {
 
 Region regionOf(const std::shared_ptr<Memory>& memory, uint64_t offset, uint64_t length);
 
-// Finishes a background call with a new handle.
+// Finishes a background call with a new handle. V8 is told the size of memory, so that a small
+// object with a large buffer behind it is collected in time.
 Environment::Finish newHandle(Handles::Object object, std::shared_ptr<Context> context);
 
 }  // namespace kernelpact::addon

@@ -32,6 +32,7 @@ class Environment {
 
   const std::shared_ptr<Mailbox> mailbox;
   Napi::FunctionReference listeners[2];
+  Napi::FunctionReference errorFactory;
   const TaskQueue discovery{"kp-discovery"};
   Handles handles;
   // Reused, so that a launch allocates nothing. Emptied whenever a handle is released.

@@ -1,31 +1,16 @@
 #include "addon/errors.h"
 
+#include "addon/environment.h"
 #include "core/diagnosis.h"
 #include "core/failure.h"
 
 namespace kernelpact::addon {
 namespace {
 
-// Each JavaScript thread has its own environment; Node frees the reference with it.
-thread_local napi_ref errorFactory = nullptr;
-
 Napi::Value setErrorFactory(const Napi::CallbackInfo& info) {
   if (!info[0].IsFunction()) throw Napi::TypeError::New(info.Env(), "expected a function");
-  Napi::FunctionReference reference = Napi::Persistent(info[0].As<Napi::Function>());
-  reference.SuppressDestruct();
-  errorFactory = reference;
+  Environment::of(info.Env()).errorFactory = Napi::Persistent(info[0].As<Napi::Function>());
   return {};
-}
-
-const char* codeOf(const std::exception& exception) {
-  if (const auto* failure = dynamic_cast<const Failure*>(&exception)) return failure->code();
-  return dynamic_cast<const std::bad_alloc*>(&exception) != nullptr ? "out-of-memory" : "driver";
-}
-
-Napi::Value remedyOf(Napi::Env env, const std::exception& exception) {
-  const auto* failure = dynamic_cast<const Failure*>(&exception);
-  if (failure == nullptr || failure->remedy() == nullptr) return env.Undefined();
-  return Napi::String::New(env, failure->remedy());
 }
 
 Napi::Value causeOf(Napi::Env env, const std::exception& exception) {
@@ -37,13 +22,14 @@ Napi::Value causeOf(Napi::Env env, const std::exception& exception) {
 }  // namespace
 
 Napi::Value toError(Napi::Env env, const std::exception& exception) {
-  napi_value factory = nullptr;
-  if (errorFactory == nullptr || napi_get_reference_value(env, errorFactory, &factory) != napi_ok) {
-    return Napi::Error::New(env, exception.what()).Value();
-  }
-  return Napi::Function(env, factory)
-      .Call({Napi::String::New(env, codeOf(exception)), Napi::String::New(env, exception.what()),
-             remedyOf(env, exception), causeOf(env, exception)});
+  const Failure failure = Failure::from(exception);
+  const Napi::FunctionReference& factory = Environment::of(env).errorFactory;
+  if (factory.IsEmpty()) return Napi::Error::New(env, failure.what()).Value();
+  const char* remedy = failure.remedy();
+  return factory.Call({Napi::String::New(env, failure.code()),
+                       Napi::String::New(env, failure.what()),
+                       remedy != nullptr ? Napi::String::New(env, remedy) : env.Undefined(),
+                       causeOf(env, exception)});
 }
 
 void exportErrors(Napi::Object exports) {

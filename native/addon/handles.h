@@ -9,7 +9,8 @@ namespace kernelpact::addon {
 // What JavaScript holds in place of pointers. A forged, stale or mistyped handle throws.
 class Handles {
  public:
-  using Id = uint32_t;
+  // Wide enough for any count, so that no forged number is cut down to a real one.
+  using Id = uint64_t;
   using Object =
       std::variant<std::shared_ptr<Context>, std::shared_ptr<Memory>, std::shared_ptr<Module>,
                    std::shared_ptr<Function>, std::shared_ptr<Stream>, std::shared_ptr<Gate>,
@@ -22,6 +23,11 @@ class Handles {
   };
 
   static constexpr Id kNone = 0;
+
+  static int64_t bytesOf(const Object& object) {
+    const auto* memory = std::get_if<std::shared_ptr<Memory>>(&object);
+    return memory != nullptr ? static_cast<int64_t>((*memory)->bytes) : 0;
+  }
 
   Id add(Object object, std::shared_ptr<Context> context) {
     // Small enough for V8 to pass without allocating. A number comes round again only after a

@@ -26,23 +26,26 @@ Napi::Value keepAlive(const Napi::CallbackInfo& info) {
 // Returns the context, which is null for a gate.
 std::shared_ptr<Context> drop(const Arguments& args) {
   args.state.scratchLaunch = {};
-  Handles::Entry entry = args.state.handles.remove(args.count32(0));
+  Handles::Entry entry = args.state.handles.remove(args.count(0));
   if (const auto* stream = std::get_if<std::shared_ptr<Stream>>(&entry.object)) {
     const auto lock = args.state.scheduler.lock();
     (*stream)->dropBacklog();
     args.state.scheduler.remove(**stream);
   }
-  if (const auto* memory = std::get_if<std::shared_ptr<Memory>>(&entry.object)) {
-    Napi::MemoryManagement::AdjustExternalMemory(args.env, -static_cast<int64_t>((*memory)->bytes));
-  }
+  Napi::MemoryManagement::AdjustExternalMemory(args.env, -Handles::bytesOf(entry.object));
   return std::move(entry.context);
 }
 
 Napi::Value release(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   std::shared_ptr<Context> context = drop(args);
+  if (!context) {
+    const auto released = Napi::Promise::Deferred::New(args.env);
+    released.Resolve(args.env.Undefined());
+    return released.Promise();
+  }
   // The queue runs in order, so its next task comes after the destructor.
-  const TaskQueue queue = context ? context->cleanup() : args.state.discovery;
+  const TaskQueue queue = context->cleanup();
   return args.state.inBackground(args.env, queue, [context = std::move(context)] {
     return [](Napi::Env env) { return env.Undefined(); };
   });

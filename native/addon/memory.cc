@@ -16,7 +16,6 @@ Placement placementIn(const Arguments& args, size_t index) {
   return Placement::kShared;
 }
 
-// Tells V8 too, so that a small object with a large buffer behind it is collected in time.
 Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_t bytes,
                                 Placement placement, bool commits) {
   if (bytes == 0) refuse("at least one byte");
@@ -25,10 +24,7 @@ Environment::Finish allocateNow(const std::shared_ptr<Context>& context, uint64_
   memory->isShared = placement == Placement::kShared;
   // The system only promises pages until they are touched.
   if (commits && memory->host != nullptr) std::memset(memory->host, 0, bytes);
-  return [bytes, finish = newHandle(memory, context)](Napi::Env env) {
-    Napi::MemoryManagement::AdjustExternalMemory(env, static_cast<int64_t>(bytes));
-    return finish(env);
-  };
+  return newHandle(memory, context);
 }
 
 Napi::Value allocate(const Napi::CallbackInfo& info) {
@@ -52,8 +48,6 @@ Napi::Value borrow(const Napi::CallbackInfo& info) {
   const auto& lender = args.object<Memory>(1);
   if (!lender->isShared) refuse("shared memory");
   const std::shared_ptr<Memory> memory = context->adopt(context->device().borrow(lender));
-  // Balances what releasing any memory handle subtracts.
-  Napi::MemoryManagement::AdjustExternalMemory(args.env, static_cast<int64_t>(memory->bytes));
   return newHandle(memory, context)(args.env);
 }
 

@@ -60,8 +60,6 @@ Napi::Value findGlobal(const Napi::CallbackInfo& info) {
   global->address = found->address;
   global->host = found->host;
   global->bytes = found->bytes;
-  // Balances what releasing any memory handle subtracts.
-  Napi::MemoryManagement::AdjustExternalMemory(args.env, static_cast<int64_t>(global->bytes));
   Napi::Object result = Napi::Object::New(args.env);
   result["handle"] = newHandle(std::shared_ptr<Memory>(global), args.entry(0).context)(args.env);
   result["misalignment"] = args.exact(global->address % kAlignment);

@@ -34,7 +34,7 @@ void share(std::shared_ptr<T>& held, const std::shared_ptr<T>& object) {
 
 void readBuffer(const Handles& handles, const BufferSlot& slot, const Device* device,
                 Region& region) {
-  const auto id = static_cast<Handles::Id>(countOf(slot.handle));
+  const Handles::Id id = countOf(slot.handle);
   if (id == Handles::kNone) {
     region = {};
     return;

@@ -56,30 +56,37 @@ Dependencies dependenciesOf(const std::vector<uint32_t>& pairs, size_t operation
   return dependencies;
 }
 
+// A large graph takes a long time to instantiate. Replays wait for it in their backlog.
+void buildGraph(const Arguments& args, const std::shared_ptr<Program>& program,
+                Dependencies dependencies) {
+  // The program keeps it alive.
+  Context& context = *args.entry(0).context;
+  context.slowCalls().post([held = program, &context, dependencies = std::move(dependencies),
+                            doorbell = args.state.scheduler.doorbell()]() mutable {
+    try {
+      held->graph = context.device().createGraph(held->operations, dependencies);
+    } catch (...) {
+      held->buildFailure = std::current_exception();
+    }
+    const auto isReady = held->isReady;
+    held.reset();
+    *isReady = true;
+    doorbell->ring();
+  });
+}
+
 Napi::Value sealProgram(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   const size_t operations = unsealedProgramIn(args).operations.size();
   const auto& program = args.object<Program>(0);
   Dependencies dependencies = dependenciesOf(args.copyOf<uint32_t>(1), operations);
   const bool wantsGraph = args.flag(2) && operations > 0;
-  program->isSealed = true;
-  if (!wantsGraph) {
-    program->isReady = true;
-    return {};
+  if (wantsGraph) {
+    buildGraph(args, program, std::move(dependencies));
+  } else {
+    *program->isReady = true;
   }
-
-  // A large graph takes a long time to instantiate. Replays wait for it in their backlog.
-  const auto& context = args.entry(0).context;
-  context->slowCalls().post([program, context, dependencies = std::move(dependencies),
-                             doorbell = args.state.scheduler.doorbell()] {
-    try {
-      program->graph = context->device().createGraph(program->operations, dependencies);
-    } catch (...) {
-      program->buildFailure = std::current_exception();
-    }
-    program->isReady = true;
-    doorbell->ring();
-  });
+  program->isSealed = true;
   return {};
 }
 

@@ -79,6 +79,7 @@ Napi::Value recordEvent(const Napi::CallbackInfo& info) {
   Stream& stream = *args.object<Stream>(0);
   const auto& event = args.object<Event>(1);
   requireOwner(*event, stream.owner);
+  if (std::exchange(event->isSpent, true)) refuse("an event that has not been recorded");
   return submit(args, stream, Timestamp{event});
 }
 

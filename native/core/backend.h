@@ -31,6 +31,9 @@ struct DeviceInfo {
 
 inline constexpr uint64_t kAlignment = 256;
 
+// A query whose error does not say that the device is lost gets this many tries.
+inline constexpr int kMaxFailuresInARow = 3;
+
 enum class Placement { kDevice, kPinned, kShared };
 
 // A point in a queue. It can be recorded again once it is done.
@@ -39,6 +42,9 @@ class Event : public Resource {
   virtual bool isDone() = 0;
   // Both events are timed and done.
   virtual double millisecondsSince(Event& earlier) = 0;
+
+  // JavaScript cannot be trusted to wait until it is done, so it may record an event only once.
+  bool isSpent = false;
 };
 
 class Module : public Resource {

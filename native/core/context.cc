@@ -21,6 +21,15 @@ std::shared_ptr<Context> Context::create(std::unique_ptr<Device> device) {
   return {new Context(std::move(device)), destroy};
 }
 
+Context::Context(std::unique_ptr<Device> device) : device_(std::move(device)) {
+  cleanup_.keepThread();
+}
+
+Context::~Context() {
+  slowCalls_.retire();
+  cleanup_.retire();
+}
+
 void Context::join(std::unique_ptr<LedgerSeat> seat) {
   if (seat_) throw Failure("invalid-argument", "The device has a ledger already");
   seat_ = std::move(seat);

@@ -14,6 +14,8 @@ namespace kernelpact {
 class Context : public std::enable_shared_from_this<Context> {
  public:
   static std::shared_ptr<Context> create(std::unique_ptr<Device> device);
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
 
   // A step of its own, since the default budget depends on what the opened device reports.
   void join(std::unique_ptr<LedgerSeat> seat);
@@ -45,7 +47,8 @@ class Context : public std::enable_shared_from_this<Context> {
     void operator()(Resource* resource);
   };
 
-  explicit Context(std::unique_ptr<Device> device) : device_(std::move(device)) {}
+  explicit Context(std::unique_ptr<Device> device);
+  ~Context();
 
   std::unique_ptr<LedgerSeat> seat_;
   std::unique_ptr<Device> device_;

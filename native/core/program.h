@@ -32,8 +32,9 @@ struct Program : Resource {
   // Declared after the operations, since a graph does not keep its modules loaded.
   std::unique_ptr<Graph> graph;
   std::exception_ptr buildFailure;
-  // Publishes the two above.
-  std::atomic<bool> isReady{false};
+  // Publishes the two above. Shared, so that the builder can let go of the program first: whoever
+  // has seen a replay finish may count on releasing the program to destroy it.
+  const std::shared_ptr<std::atomic<bool>> isReady = std::make_shared<std::atomic<bool>>(false);
 };
 
 }  // namespace kernelpact

@@ -11,9 +11,6 @@ namespace {
 constexpr uint64_t kMaxWeightInFlight = uint64_t{640} * 1024;
 constexpr uint64_t kWeightBetweenMarkers = kMaxWeightInFlight / 2;
 
-// An error that does not say that the device is lost gets this many tries.
-constexpr int kMaxFailuresInARow = 3;
-
 uint64_t newBatch() {
   static std::atomic<uint64_t> batches{0};
   return ++batches;

@@ -1,11 +1,11 @@
 #include "core/scheduler.h"
 
-#include <pthread.h>
 #include <sys/prctl.h>
 
 #include <algorithm>
 
 #include "core/exit_gate.h"
+#include "core/threads.h"
 
 namespace kernelpact {
 namespace {
@@ -37,7 +37,7 @@ Scheduler::~Scheduler() {
 }
 
 void Scheduler::add(std::shared_ptr<Stream> stream) {
-  if (!thread_.joinable()) thread_ = std::thread([this] { run(); });
+  if (!thread_.joinable()) thread_ = startThread("kp-scheduler", [this] { run(); });
   members_.push_back({std::move(stream)});
 }
 
@@ -93,7 +93,6 @@ Scheduler::Activity Scheduler::step() {
 }
 
 void Scheduler::run() {
-  pthread_setname_np(pthread_self(), "kp-scheduler");
   // The default slack of 50 microseconds is longer than the shortest pause.
   prctl(PR_SET_TIMERSLACK, 2000UL);
 

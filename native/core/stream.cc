@@ -90,16 +90,14 @@ bool Stream::issueFront(size_t& limit) {
     // Later replays still rely on a cancelled one's patches.
     auto* replay = std::get_if<Replay>(&entry.command);
     if (replay == nullptr) return true;
-    if (!replay->program->isReady) return false;
+    if (!*replay->program->isReady) return false;
     applyPatches(*replay);
     return true;
   }
   try {
     return progress_.hasRoom(*queue_) && issue(entry.command, limit);
-  } catch (const Failure& failure) {
-    refusal_ = failure;
   } catch (const std::exception& exception) {
-    refusal_ = Failure("driver", exception.what());
+    refusal_ = Failure::from(exception);
   }
   entry.isCancelled = true;
   return false;
@@ -140,7 +138,7 @@ void Stream::applyPatches(Replay& replay) {
 
 bool Stream::replay(Replay& replay, size_t& limit) {
   Program& program = *replay.program;
-  if (!program.isReady) return false;
+  if (!*program.isReady) return false;
   if (program.buildFailure) std::rethrow_exception(program.buildFailure);
   applyPatches(replay);
 

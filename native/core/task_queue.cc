@@ -1,13 +1,11 @@
 #include "core/task_queue.h"
 
-#include <pthread.h>
-
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <thread>
 
 #include "core/exit_gate.h"
+#include "core/threads.h"
 
 namespace kernelpact {
 namespace {
@@ -25,12 +23,23 @@ struct TaskQueue::State {
   std::condition_variable posted;
   std::deque<std::function<void()>> tasks;
   bool hasThread = false;
+  bool isKept = false;
+  bool isRetired = false;
+
+  bool waitForTask(std::unique_lock<std::mutex>& lock) {
+    const auto hasNews = [this] { return !tasks.empty() || isRetired; };
+    if (isKept) {
+      posted.wait(lock, hasNews);
+    } else {
+      posted.wait_for(lock, kLinger, hasNews);
+    }
+    return !tasks.empty();
+  }
 
   void run() {
-    pthread_setname_np(pthread_self(), threadName);
     runningQueue = this;
     std::unique_lock lock(mutex);
-    while (posted.wait_for(lock, kLinger, [this] { return !tasks.empty(); })) {
+    while (waitForTask(lock)) {
       std::function<void()> task = std::move(tasks.front());
       tasks.pop_front();
       lock.unlock();
@@ -54,11 +63,25 @@ void TaskQueue::post(std::function<void()> task) const {
   const std::shared_ptr<State> state = state_;
   const std::lock_guard lock(state->mutex);
   if (!state->hasThread) {
-    std::thread([state] { state->run(); }).detach();
+    startThread(state->threadName, [state] { state->run(); }).detach();
     state->hasThread = true;
   }
   state->tasks.push_back(std::move(task));
   state->posted.notify_one();
+}
+
+void TaskQueue::keepThread() const {
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->isKept = true;
+  }
+  post([] {});
+}
+
+void TaskQueue::retire() const {
+  const std::lock_guard lock(state_->mutex);
+  state_->isRetired = true;
+  state_->posted.notify_one();
 }
 
 bool TaskQueue::isCurrentThread() const { return runningQueue == state_.get(); }

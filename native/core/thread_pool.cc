@@ -1,12 +1,13 @@
 #include "core/thread_pool.h"
 
-#include <pthread.h>
 #include <sched.h>
 
 #include <algorithm>
 #include <thread>
 
+#include "core/failure.h"
 #include "core/spin.h"
+#include "core/threads.h"
 
 namespace kernelpact {
 namespace {
@@ -44,9 +45,12 @@ struct ThreadPool::Job {
 
 ThreadPool::ThreadPool(unsigned threads, const char* threadName) : threads_(threads) {
   for (unsigned started = 1; started < threads; ++started) {
-    std::thread thread([this] { serve(); });
-    pthread_setname_np(thread.native_handle(), threadName);
-    thread.detach();
+    try {
+      startThread(threadName, [this] { serve(); }).detach();
+    } catch (const Failure&) {
+      // The work gets done with any number of helpers.
+      break;
+    }
   }
 }
 

@@ -27,6 +27,8 @@ struct Uuid {
 inline constexpr Status kSuccess = 0;
 inline constexpr Status kOutOfMemory = 2;
 inline constexpr Status kNoDevice = 100;
+inline constexpr Status kInvalidContext = 201;
+inline constexpr Status kInvalidHandle = 400;
 inline constexpr Status kNotReady = 600;
 inline constexpr unsigned kStreamNonBlocking = 1;
 inline constexpr unsigned kEventDisableTiming = 2;

@@ -2,8 +2,9 @@
 
 #include <cstdlib>
 #include <cstring>
-#include <thread>
 
+#include "core/failure.h"
+#include "core/threads.h"
 #include "hip/driver.h"
 
 namespace kernelpact::hip {
@@ -30,7 +31,12 @@ KernelNode nodeOf(const Launch& launch, ExtraArguments& extra) {
 // has called HIP but did not load it, a thread-local destructor has just deleted that record, and
 // the process crashes. So the exit handlers that remain run on a thread that HIP has never seen.
 void finishExitOnFreshThread() {
-  std::thread([] { abi::__cxa_finalize(nullptr); }).join();
+  try {
+    startThread("kp-exit", [] { abi::__cxa_finalize(nullptr); }).join();
+  } catch (const Failure&) {
+    // Throwing from here would abort for certain; going on only may crash.
+    return;
+  }
 }
 
 class AmdDriver : public Driver {

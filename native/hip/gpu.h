@@ -18,16 +18,27 @@ class Gpu {
 
   const Driver& enter() const;
 
-  // Skips the driver call if this thread entered last. Only for calls on a stream or an event,
-  // which follow their own device if another library has switched in the meantime.
-  const Driver& reenter() const { return current == id_ ? driver_ : enter(); }
+  // For frequent calls on a stream or an event: skips entering if this thread entered last.
+  // Another library may have switched since. HIP then goes by the stream, but CUDA may refuse.
+  template <typename Call>
+  Status reenter(Call call) const {
+    const Status status = call(current == id_ ? driver_ : enter());
+    if (status != kInvalidContext && status != kInvalidHandle) [[likely]] {
+      return status;
+    }
+    driver_.forgetError();
+    return call(enter());
+  }
+
+  // For reading a status.
+  const Driver& driver() const { return driver_; }
 
   // For destructors, which have nobody to tell of an error.
   template <typename Release>
   void release(Release call) const noexcept {
     current = 0;
-    driver_.makeCurrent(ordinal_, context_);
-    if (call(driver_) != kSuccess) driver_.forgetError();
+    const Status entered = driver_.makeCurrent(ordinal_, context_);
+    if (call(driver_) != kSuccess || entered != kSuccess) driver_.forgetError();
   }
 
  private:

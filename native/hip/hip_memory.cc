@@ -54,7 +54,7 @@ struct SharedMemory : Memory {
 };
 
 void findAddress(const Gpu& gpu, Memory& memory) {
-  const Driver& driver = gpu.reenter();
+  const Driver& driver = gpu.enter();
   driver.check(driver.addressOfHost(&memory.address, memory.host, 0), "map host memory");
 }
 

@@ -16,8 +16,8 @@ struct HipEvent : Event {
   }
 
   bool isDone() override {
-    const Driver& driver = gpu.reenter();
-    return driver.isDone(driver.queryEvent(handle));
+    const auto query = [this](const Driver& driver) { return driver.queryEvent(handle); };
+    return gpu.driver().isDone(gpu.reenter(query));
   }
 
   double millisecondsSince(Event& earlier) override {
@@ -80,21 +80,19 @@ class HipQueue : public Queue {
 
   ~HipQueue() override {
     gpu_.release([this](const Driver& driver) {
-      while (driver.queryStream(stream_) == kNotReady) {
-        exit_gate::sleepOutside(std::chrono::milliseconds(1));
-      }
+      waitForWork(driver);
       return driver.destroyStream(stream_);
     });
   }
 
   void run(const Launch& launch) override {
-    const Driver& driver = gpu_.reenter();
-    const auto& [grid, block, sharedBytes] = launch.geometry;
-    ExtraArguments extra(launch, driver.launchEnd);
-    driver.check(driver.launch(static_cast<FunctionHandle>(launch.function->entry), grid[0],
-                               grid[1], grid[2], block[0], block[1], block[2], sharedBytes, stream_,
-                               nullptr, extra.list()),
-                 "launch the kernel");
+    ExtraArguments extra(launch, gpu_.driver().launchEnd);
+    onStream("launch the kernel", [&](const Driver& driver) {
+      const auto& [grid, block, sharedBytes] = launch.geometry;
+      return driver.launch(static_cast<FunctionHandle>(launch.function->entry), grid[0], grid[1],
+                           grid[2], block[0], block[1], block[2], sharedBytes, stream_, nullptr,
+                           extra.list());
+    });
   }
 
   void run(const Copy& copy) override {
@@ -113,15 +111,15 @@ class HipQueue : public Queue {
   }
 
   void record(Event& event) override {
-    const Driver& driver = gpu_.reenter();
-    driver.check(driver.recordEvent(static_cast<HipEvent&>(event).handle, stream_),
-                 "record an event");
+    onStream("record an event", [&](const Driver& driver) {
+      return driver.recordEvent(static_cast<HipEvent&>(event).handle, stream_);
+    });
   }
 
   bool follow(Event& event) override {
-    const Driver& driver = gpu_.reenter();
-    driver.check(driver.followEvent(stream_, static_cast<HipEvent&>(event).handle, 0),
-                 "order two streams");
+    onStream("order two streams", [&](const Driver& driver) {
+      return driver.followEvent(stream_, static_cast<HipEvent&>(event).handle, 0);
+    });
     return true;
   }
 
@@ -132,6 +130,22 @@ class HipQueue : public Queue {
   }
 
  private:
+  // What the work uses is freed next, so one error is not taken to mean that it is over.
+  void waitForWork(const Driver& driver) const {
+    for (int failures = 0; failures < kMaxFailuresInARow;) {
+      const Status status = driver.queryStream(stream_);
+      if (status == kSuccess) return;
+      failures = status == kNotReady ? 0 : failures + 1;
+      if (failures > 0) driver.forgetError();
+      exit_gate::sleepOutside(std::chrono::milliseconds(1));
+    }
+  }
+
+  template <typename Call>
+  void onStream(const char* doing, Call call) const {
+    gpu_.driver().check(gpu_.reenter(call), doing);
+  }
+
   const Gpu& gpu_;
   StreamHandle stream_ = nullptr;
 };

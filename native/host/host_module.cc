@@ -14,15 +14,16 @@
 namespace kernelpact::host {
 namespace {
 
-Failure systemFailure(const char* call) {
-  return {"driver", std::string(call) + " failed: " + std::generic_category().message(errno)};
+Failure systemFailure() {
+  return {errno == ENOMEM ? "out-of-memory" : "driver",
+          "Could not load the host image: " + std::generic_category().message(errno)};
 }
 
 // A file with no name on disk, so that loading needs no writable or executable folder.
 class MemoryFile {
  public:
   MemoryFile() : descriptor_(memfd_create("kernelpact-module", MFD_CLOEXEC)) {
-    if (descriptor_ < 0) throw systemFailure("memfd_create");
+    if (descriptor_ < 0) throw systemFailure();
   }
   MemoryFile(const MemoryFile&) = delete;
   MemoryFile& operator=(const MemoryFile&) = delete;
@@ -40,7 +41,7 @@ class MemoryFile {
   void fill(const std::vector<std::byte>& bytes) const {
     for (size_t done = 0; done < bytes.size();) {
       const ssize_t written = write(descriptor_, bytes.data() + done, bytes.size() - done);
-      if (written < 0 && errno != EINTR) throw systemFailure("write");
+      if (written < 0 && errno != EINTR) throw systemFailure();
       if (written > 0) done += written;
     }
   }

@@ -1,16 +1,14 @@
 #include "host/host_queue.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <deque>
-#include <thread>
 
 #include "core/exit_gate.h"
 #include "core/failure.h"
 #include "core/parallel_copy.h"
 #include "core/spin.h"
 #include "core/thread_pool.h"
+#include "core/threads.h"
 #include "host/kernel_abi.h"
 
 namespace kernelpact::host {
@@ -159,7 +157,6 @@ class HostQueue : public TaskingQueue {
   }
 
   void serve() {
-    pthread_setname_np(pthread_self(), "kp-host-queue");
     while (const std::function<void()> job = take()) job();
     hasEnded_ = true;
   }
@@ -173,7 +170,7 @@ class HostQueue : public TaskingQueue {
   // The queue thread's own. After a fault it runs no more work.
   uint64_t jobsTaken_ = 0;
   std::string fault_;
-  std::thread thread_{[this] { serve(); }};
+  std::thread thread_ = startThread("kp-host-queue", [this] { serve(); });
 };
 
 }  // namespace

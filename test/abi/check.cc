@@ -63,6 +63,8 @@ KERNELPACT_NVIDIA_FUNCTIONS(SAME_CALL)
 SAME_ON_BOTH(kSuccess, hipSuccess, CUDA_SUCCESS);
 SAME_ON_BOTH(kOutOfMemory, hipErrorOutOfMemory, CUDA_ERROR_OUT_OF_MEMORY);
 SAME_ON_BOTH(kNoDevice, hipErrorNoDevice, CUDA_ERROR_NO_DEVICE);
+SAME_ON_BOTH(kInvalidContext, hipErrorInvalidContext, CUDA_ERROR_INVALID_CONTEXT);
+SAME_ON_BOTH(kInvalidHandle, hipErrorInvalidHandle, CUDA_ERROR_INVALID_HANDLE);
 SAME_ON_BOTH(kNotReady, hipErrorNotReady, CUDA_ERROR_NOT_READY);
 SAME_ON_BOTH(kFatal[0], hipErrorECCNotCorrectable, CUDA_ERROR_ECC_UNCORRECTABLE);
 SAME_ON_BOTH(kFatal[1], hipErrorIllegalAddress, CUDA_ERROR_ILLEGAL_ADDRESS);
