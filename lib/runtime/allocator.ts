@@ -22,8 +22,11 @@ export class Allocator implements BlockSource {
 
   async commit(bytes: number, placement: Placement): Promise<DeviceBlock> {
     const session = this.#session;
-    const handle = await native.allocateInBackground(session.handle, Math.max(bytes, 1), placement);
-    const block = this.#block(handle, bytes, placement);
+    const block = await session.inBackground(async () => {
+      const size = Math.max(bytes, 1);
+      const handle = await native.allocateInBackground(session.handle, size, placement);
+      return this.#block(handle, bytes, placement);
+    });
     session.check();
     return block;
   }

@@ -10,6 +10,8 @@ import {
 } from '../contract/element-types.js';
 import { KernelpactError } from '../errors.js';
 
+const useViews = 'Use views of the buffer.';
+
 /** By name, since an array from another realm has other constructors. */
 function classNameOf(value: unknown): string | undefined {
   if (!ArrayBuffer.isView(value)) return undefined;
@@ -41,10 +43,15 @@ export function checkArray(name: string, array: unknown, type: ElementType): Typ
 export function checkArrayLength(length: number, type: ElementType): void {
   if (length <= constants.MAX_LENGTH) return;
   const message = `${length} elements of ${type} are more than one array can hold`;
-  throw new KernelpactError('limit-exceeded', message, { remedy: 'Use views of the buffer.' });
+  throw new KernelpactError('limit-exceeded', message, { remedy: useViews });
 }
 
 export function newArray<T extends ElementType>(type: T, length: number): ElementArrays[T] {
   checkArrayLength(length, type);
-  return new arrayClasses[type](length);
+  try {
+    return new arrayClasses[type](length);
+  } catch (cause) {
+    const message = `The system has no room for an array of ${length} elements of ${type}`;
+    throw new KernelpactError('out-of-memory', message, { remedy: useViews, cause });
+  }
 }

@@ -104,6 +104,8 @@ export function transfer(
 ): Promise<void> {
   const what = `a ${direction} of ${region.bytes} bytes`;
   checkWait(what, options);
+  // Getters of the options or the array have run, and may have disposed something.
+  region.check();
   lane.admit();
   checkUses([useOf(region, direction === 'read' ? 'read' : 'overwrite')]);
 

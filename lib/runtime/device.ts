@@ -182,7 +182,6 @@ export class Device implements AsyncDisposable {
   }
 
   createSequence(options: SequenceOptions = {}): Sequence {
-    this.#session.check();
     return new Sequence(this.#session, options);
   }
 
@@ -202,8 +201,8 @@ export class Device implements AsyncDisposable {
   }
 
   async #synchronizeAll(options: WaitOptions): Promise<void> {
-    this.#session.check();
     checkWait('the device', checkOptions(options, waitOptionNames));
+    this.#session.check();
     const lanes = [...this.#session.lanes];
     const results = await Promise.allSettled(lanes.map((lane) => lane.synchronize(options)));
     for (const result of results) {

@@ -1,6 +1,6 @@
 import { checkOptions, disposedError, invalidArgument } from '../arguments.js';
 import { type Handle, native, type Ticket } from '../binding/runtime.js';
-import { type WaitOptions, waitOptionNames } from '../waiting.js';
+import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
 import type { Lane } from './order/lane.js';
 import type { Outcome } from './order/timeline.js';
 import type { Session } from './session.js';
@@ -26,13 +26,19 @@ export class DeviceEvent implements Disposable {
     const onFailed = (error: Error): void => {
       this.#outcome.error = error;
     };
-    this.#ticket = queue.submit([], onFailed, () => native.recordEvent(queue.handle, this.#handle));
+    const record = () => native.recordEvent(queue.handle, this.#handle);
+    try {
+      this.#ticket = queue.submit([], onFailed, record);
+    } catch (error) {
+      this.dispose();
+      throw error;
+    }
   }
 
   /** Resolves once the stream has come this far. */
   async synchronize(options: WaitOptions = {}): Promise<void> {
+    checkWait('an event', checkOptions(options, waitOptionNames));
     this.#check();
-    checkOptions(options, waitOptionNames);
     await this.#lane.settle('an event', [[this.#lane.queue, this.#ticket]], this.#outcome, options);
   }
 

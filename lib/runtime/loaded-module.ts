@@ -35,9 +35,12 @@ export class LoadedModule {
     }
 
     this.#refund = payer.charge('kernels', checked.bytes.length + globalBytes);
-    this.#loading = native.loadModule(session.handle, checked.bytes).then((handle) => {
-      this.#handle = session.own(handle, this.#usage);
-      return handle;
+    this.#loading = session.inBackground(async () => {
+      this.#handle = session.own(
+        await native.loadModule(session.handle, checked.bytes),
+        this.#usage,
+      );
+      return this.#handle;
     });
   }
 
@@ -55,10 +58,11 @@ export class LoadedModule {
 
   async findFunction(name: string, argBytes: number, pointerOffsets: Int32Array) {
     const handle = await this.#loading;
-    this.#session.check();
-    const found = await native.findFunction(handle, name, argBytes, pointerOffsets);
-    this.#session.own(found.handle);
-    return found;
+    return this.#session.inBackground(async () => {
+      const found = await native.findFunction(handle, name, argBytes, pointerOffsets);
+      this.#session.own(found.handle);
+      return found;
+    });
   }
 
   global(name: string): DeviceBlock {

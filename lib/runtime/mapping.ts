@@ -3,7 +3,7 @@ import { native } from '../binding/runtime.js';
 import { arrayClasses, type ElementArrays, type ElementType } from '../contract/element-types.js';
 import { KernelpactError } from '../errors.js';
 import { checkWait, type WaitOptions } from '../waiting.js';
-import { checkArrayLength } from './arrays.js';
+import { checkArrayLength, newArray } from './arrays.js';
 import { useOf } from './device-block.js';
 import { Prerequisites } from './order/timeline.js';
 import { unusable } from './order/usage.js';
@@ -22,9 +22,12 @@ export interface Mapping<T extends ElementType = ElementType> extends Disposable
 function expose({ block, byteOffset, bytes }: Region): [ArrayBuffer, (() => void)?] {
   const direct = bytes > 0 ? native.mapMemory(block.handle, byteOffset, bytes) : undefined;
   if (direct) return [direct];
-  const copy = new Uint8Array(bytes);
+  const copy = newArray('u8', bytes);
   native.copyOnHost(copy, 0, block.handle, byteOffset, bytes);
-  return [copy.buffer, () => native.copyOnHost(block.handle, byteOffset, copy, 0, copy.length)];
+  return [
+    copy.buffer as ArrayBuffer,
+    () => native.copyOnHost(block.handle, byteOffset, copy, 0, copy.length),
+  ];
 }
 
 export async function mapRegion(
@@ -32,9 +35,9 @@ export async function mapRegion(
   access: MapAccess,
   options: WaitOptions,
 ): Promise<Mapping> {
-  source.check();
   checkChoice('access', access, ['read', 'write', 'readwrite']);
   checkWait('a mapping', options);
+  source.check();
   checkArrayLength(source.bytes, 'u8');
   if (source.block.placement === 'device') {
     throw new KernelpactError('unsupported', 'Device memory cannot be mapped', {

@@ -14,7 +14,9 @@ export function createPointerTable(
   options: PlacementOptions,
 ): Region {
   if (!Array.isArray(buffers)) throw invalidArgument('buffers', 'an array of buffers', buffers);
-  const targets = buffers.map((buffer, index) => regionIn(`buffers[${index}]`, buffer));
+  const targets = Array.from(buffers, (buffer, index) => regionIn(`buffers[${index}]`, buffer));
+  // Any getter runs now, and cannot dispose a target after its check.
+  const { placement, budget, reservation } = options;
   for (const [index, target] of targets.entries()) {
     target.check();
     if (target.device === session) continue;
@@ -27,7 +29,7 @@ export function createPointerTable(
 
   const { lane } = session;
   lane.admit();
-  const table = allocateRegion(session, 'u64', targets.length, options);
+  const table = allocateRegion(session, 'u64', targets.length, { placement, budget, reservation });
   const store: Producer = (to, at, offset, bytes) => {
     for (const [index, target] of targets.slice(offset / 8, (offset + bytes) / 8).entries()) {
       native.storeAddress(to, at + 8 * index, target.block.handle, target.byteOffset);

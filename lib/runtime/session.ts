@@ -38,7 +38,7 @@ export class Session {
 
   readonly #ledger: SharedLedger;
   readonly #allocator = new Allocator(this);
-  readonly #releasing = new Set<Promise<void>>();
+  readonly #background = new Set<Promise<unknown>>();
   #closed: Promise<void> | undefined;
 
   private constructor(handle: Handle, info: DeviceInfo, budget: number | undefined) {
@@ -98,18 +98,18 @@ export class Session {
 
   own(handle: Handle, usage?: Usage): Handle {
     this.handles.set(handle, usage);
-    // A background call can finish after the device has closed.
-    if (this.isClosing) void this.#closed?.then(() => this.release(handle));
     return handle;
+  }
+
+  /** Makes a background call that ends by owning its handle. Closing waits for it. */
+  async inBackground<T>(call: () => Promise<T>): Promise<T> {
+    this.check();
+    return this.#track(call());
   }
 
   /** Does nothing for a handle that has gone with the device. */
   async release(handle: Handle): Promise<void> {
-    if (!this.handles.delete(handle)) return;
-    const releasing = native.release(handle);
-    this.#releasing.add(releasing);
-    await releasing;
-    this.#releasing.delete(releasing);
+    if (this.handles.delete(handle)) await this.#track(native.release(handle));
   }
 
   releaser(handle: Handle): { release(): void } {
@@ -130,11 +130,18 @@ export class Session {
     await Promise.all([...this.lanes].map((lane) => lane.close()));
     // Copies to other devices read this one's memory from their own streams.
     await allReached([...this.handles.values()].flatMap((usage) => usage?.unfinished() ?? []));
-    await Promise.all([
-      ...this.#releasing,
-      ...[...this.handles.keys()].map((owned) => this.release(owned)),
-    ]);
+    await Promise.allSettled(this.#background);
+    await Promise.all([...this.handles.keys()].map((owned) => this.release(owned)));
     await native.release(this.handle);
+  }
+
+  async #track<T>(call: Promise<T>): Promise<T> {
+    this.#background.add(call);
+    try {
+      return await call;
+    } finally {
+      this.#background.delete(call);
+    }
   }
 
   async #setStagingAside(): Promise<void> {

@@ -68,9 +68,9 @@ export class Stream implements Disposable {
   }
 
   #check(options: WaitOptions): void {
+    checkWait('the stream', checkOptions(options, waitOptionNames));
     this.#session.check();
     this.#lane.checkOpen();
-    checkWait('the stream', checkOptions(options, waitOptionNames));
   }
 }
 

@@ -105,7 +105,7 @@ export class Usage {
 export function unusable(cause: Error): KernelpactError {
   const message = `The work that should have written this buffer failed: ${cause.message}`;
   return new KernelpactError('unusable', message, {
-    remedy: 'Write or fill the buffer to use it again.',
+    remedy: "Write or fill the buffer to use it again. A kernel's globals count as its buffers.",
     cause,
   });
 }

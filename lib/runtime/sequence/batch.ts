@@ -115,8 +115,13 @@ export class Batch {
   #build(edges: Uint32Array): Program {
     const handle = this.session.own(native.createProgram(this.lane.queue.handle));
     const life = new Shared(this.session.releaser(handle));
-    for (const operation of this.#operations) appendOperation(handle, operation);
-    native.sealProgram(handle, edges, this.#asGraph);
+    try {
+      for (const operation of this.#operations) appendOperation(handle, operation);
+      native.sealProgram(handle, edges, this.#asGraph);
+    } catch (error) {
+      life.release();
+      throw error;
+    }
     const patchesLeft = leastPatchesPerProgram + patchesPerOperation * this.#operations.length;
     return { handle, life, edges, patchesLeft };
   }

@@ -1,5 +1,6 @@
 import { invalidArgument, isRecord } from '../../arguments.js';
 import type { Arg } from '../../contract/model.js';
+import { KernelpactError } from '../../errors.js';
 import { DeviceBuffer, regionOf } from '../buffer.js';
 import type { KernelParts } from '../kernel.js';
 import type { PackedLaunch } from '../operations.js';
@@ -42,6 +43,15 @@ function retainBuffers(
   }
 }
 
+function argsOf({ launcher: { model } }: KernelParts): readonly Arg[] {
+  return model.params.length > 0 ? [...model.args, ...model.params] : model.args;
+}
+
+/** Reads a launch's arguments, which may run the caller's getters, into plain values. */
+export function copyValues(kernel: KernelParts, values: unknown): unknown {
+  return merge(argsOf(kernel), undefined, values);
+}
+
 /** One launch of a sequence. It keeps its kernel and buffers alive. */
 export class RecordedLaunch {
   readonly session: Session;
@@ -54,24 +64,22 @@ export class RecordedLaunch {
   /** The buffers that the addon's program still holds, since an update has not reached it. */
   #superseded: DeviceBuffer[] | undefined;
 
+  /** The values come from `copyValues`. */
   constructor(kernel: KernelParts, values: unknown) {
-    const { model, session } = kernel.launcher;
-    this.session = session;
+    this.session = kernel.launcher.session;
     this.#kernel = kernel;
-    this.#args = model.params.length > 0 ? [...model.args, ...model.params] : model.args;
+    this.#args = argsOf(kernel);
+    this.apply(values);
     kernel.life.hold();
-    try {
-      this.apply(merge(this.#args, undefined, values));
-    } catch (error) {
-      kernel.life.release();
-      throw error;
-    }
   }
 
   /** Reads the changes, which may run the caller's getters, and gives values for `apply`. */
   withChanges(changes: unknown): unknown {
     if (!isRecord(changes)) throw invalidArgument('changes', 'an object of arguments', changes);
-    return merge(this.#args, this.#values, changes);
+    const base = this.#values;
+    const merged = merge(this.#args, base, changes);
+    if (base === this.#values) return merged;
+    throw new KernelpactError('busy', "A getter of an update's arguments updated the same step");
   }
 
   /** Checks the values as a launch would. If it throws, nothing has changed. */

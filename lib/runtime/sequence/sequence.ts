@@ -18,7 +18,7 @@ import type { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { laneIn, type StreamOptions } from '../stream.js';
 import { Plan, type Step } from './plan.js';
-import { RecordedLaunch } from './recorded-launch.js';
+import { copyValues, RecordedLaunch } from './recorded-launch.js';
 
 export interface SequenceOptions extends StreamOptions, BudgetOptions {
   /** False replays with plain launches. The default is true, unless KERNELPACT_GRAPHS is 0. */
@@ -66,21 +66,24 @@ export class Sequence implements Disposable {
     this.#options = { ...options, graph: graph ?? process.env.KERNELPACT_GRAPHS !== '0' };
     this.#lane = laneIn(session, this.#options);
     payerIn(session, this.#options);
+    session.check();
   }
 
   /** The kernel may be another device's. */
   launch<C extends Contract>(kernel: Kernel<C>, args: LaunchArgs<C>): LaunchStep<C> {
+    const values = copyValues(partsOf(kernel), args);
+    // The arguments' getters have run, and may have disposed something.
     this.#check();
-    const launch = new RecordedLaunch(partsOf(kernel), args);
+    const launch = new RecordedLaunch(partsOf(kernel), values);
     this.#held.push(launch);
     this.#add(launch);
     const recording = this.#steps;
     return {
       update: (changes) => {
-        const values = launch.withChanges(changes);
+        const changed = launch.withChanges(changes);
         this.#check();
         if (recording !== this.#steps) throw disposedError('step, with the reset of its sequence,');
-        launch.apply(values);
+        launch.apply(changed);
         this.#updated.add(launch);
         if (!this.#plan?.update(launch)) this.#dropPlan();
       },
@@ -229,7 +232,8 @@ export class Sequence implements Disposable {
       return;
     }
     // The block's last owner is not done with it, and the caller's array may change meanwhile.
-    const copy = new Uint8Array(data.buffer, data.byteOffset, bytes).slice();
+    const copy = newArray('u8', bytes);
+    native.copyOnHost(copy, 0, data, 0, bytes);
     copyThroughHost(copy, pinned.on(device.lane), bytes, device.lane);
   }
 }
