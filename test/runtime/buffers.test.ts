@@ -88,16 +88,6 @@ describe('an array that goes away during a transfer', () => {
     await sequence.submit();
     expect([...result.data]).toEqual([7]);
   });
-
-  test('fails the read when it shrinks', async () => {
-    const device = await openHost();
-    const into = new Uint8Array(new ArrayBuffer(bytes, { maxByteLength: bytes }));
-    const buffer = device.alloc('u8', bytes);
-    const read = buffer.read(into);
-    into.buffer.resize(16);
-    await expect(read).rejects.toThrow('detached or shrunk');
-    expect([...(await buffer.view(bytes - 1).read())]).toEqual([0]);
-  });
 });
 
 describe('mappings', () => {

@@ -2,9 +2,7 @@ import { availableParallelism } from 'node:os';
 import { listDevices, openDevice } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
 import { findRocm } from '../../dist/verify/simulator-libraries.js';
-import { openHost, withCode } from '../support/host-device.js';
 import { runModule, runNode } from '../support/node.js';
-import { prepareSaxpy } from '../support/saxpy.js';
 import { lacksRocm, runSimulatedScript } from '../support/simulator.js';
 
 const devices = await listDevices();
@@ -54,29 +52,6 @@ test.skipIf(lacksRocm)('masks that hide every GPU are named', async () => {
   expect(stdout).toMatch(/no-device.*masks in force: HIP_VISIBLE_DEVICES="1"/s);
 });
 
-test('a disposed device ends its children, after finishing their work', async () => {
-  const device = await openHost();
-  const { kernel, args, y } = await prepareSaxpy(device);
-  const [stream, sequence] = [device.createStream(), device.createSequence()];
-  kernel.launch(args, { stream });
-  const read = y.read();
-  await Promise.all([device.dispose(), device.dispose()]);
-  expect([...(await read)]).toEqual([2, 4, 6]);
-
-  const calls = [
-    () => kernel.launch(args),
-    () => y.read(),
-    () => y.view(0),
-    () => stream.synchronize(),
-    () => sequence.submit(),
-    () => device.alloc('u8', 1),
-    () => device.memory.reserve(1),
-  ];
-  for (const call of calls)
-    await expect(async () => call()).rejects.toMatchObject(withCode('disposed'));
-  for (const child of [kernel, y, stream, sequence]) child.dispose();
-});
-
 const prelude = `
   import { setTimeout } from 'node:timers/promises';
   import { openDevice } from 'kernelpact';
@@ -109,34 +84,6 @@ describe.each([
       expect(after).toEqual(before);
     },
   );
-
-  test.skipIf(isSkipped).each(['process.exitCode = 7', 'process.exit(7)'])(
-    'the exit code survives work in flight: %s',
-    async (ending) => {
-      const { status, stderr } = await run(`
-        for (let count = 0; count < 3000; count++) kernel.launch(args);
-        y.dispose();
-        ${ending}`);
-      expect(status, stderr).toBe(7);
-    },
-  );
-
-  test.skipIf(isSkipped)('workers can be terminated with work in flight', async () => {
-    const { status, stdout, stderr } = await run(`
-      import { once } from 'node:events';
-      import { Worker } from 'node:worker_threads';
-      const before = device.memory.stats().reserved;
-      await Promise.all([0, 1, 2, 3].map(async (index) => {
-        const worker = new Worker('./test/runtime/busy-worker.js', { execArgv: [] });
-        await once(worker, 'message');
-        await setTimeout(7 * index);
-        await worker.terminate();
-      }));
-      while (device.memory.stats().reserved > before) await setTimeout(10);
-      kernel.launch(args);
-      console.log(String(await y.read()));`);
-    expect([status, stdout], stderr).toEqual([0, '2,4,6\n']);
-  });
 });
 
 test('the example of the README prints what it says', async () => {

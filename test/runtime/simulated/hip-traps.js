@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { listDevices } from 'kernelpact';
 import { prepareSaxpy, saxpyDefinition, saxpySource } from '../../support/saxpy.js';
-import { callsOf } from './hip-spy.js';
+import { callsOf } from '../../support/spy/spy.js';
 
 const geometric = {
   entry: 'bounded',

@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict';
 import { prepareSaxpy } from '../../support/saxpy.js';
-import { callsOf } from './hip-spy.js';
+import { callsOf } from '../../support/spy/spy.js';
 
 export const scenarios = {
   // Left to itself, HIP takes about 370 MB for these.

@@ -1,37 +1,14 @@
 // Errors that the driver returns, put in by hip_spy.cc.
 import assert from 'node:assert/strict';
 import { prepareSaxpy } from '../../support/saxpy.js';
-import { callsOf, failCall, statuses } from './hip-spy.js';
-
-const values = async (buffer) => [...(await buffer.read())];
+import { failCall, statuses } from '../../support/spy/spy.js';
+import { values } from '../workload.js';
 
 /** Fills the driver's queue, so that what follows is held back. */
 function congest(device, gpu) {
   const filler = device.alloc('u8', 4);
   gpu.pause();
   for (let count = 0; count < 700; count++) filler.fill(1);
-}
-
-async function everyKindOfWork(open) {
-  const device = await open();
-  try {
-    const { kernel, args, y } = await prepareSaxpy(device);
-    const shared = device.alloc('f32', 3, { placement: 'shared' });
-    const start = device.stream.record();
-    kernel.launch(args, { stream: device.createStream() });
-    const sequence = device.createSequence();
-    sequence.fill(shared, 1);
-    const step = sequence.launch(kernel, args);
-    sequence.copy(y, shared);
-    await sequence.submit();
-    step.update({ a: 1 });
-    await sequence.submit();
-    await device.stream.record().elapsedSince(start);
-    assert.deepEqual(await values(shared), [5, 10, 15]);
-    assert.deepEqual(await values(y), [5, 10, 15]);
-  } finally {
-    await device.dispose();
-  }
 }
 
 export const scenarios = {
@@ -160,31 +137,5 @@ export const scenarios = {
     const again = await prepareSaxpy(await open('gpu:0', { budget: 2 ** 25 }));
     again.kernel.launch(again.args);
     assert.deepEqual(await values(again.y), [2, 4, 6]);
-  },
-
-  async 'each driver call fails in turn: a clear error or a right answer, and no leak'({
-    open,
-    gpu,
-  }) {
-    await everyKindOfWork(open);
-    const calls = await callsOf(() => everyKindOfWork(open));
-    const { allocatedBytes, pinnedBytes } = gpu.stats();
-    // A refused release would leak by the test's own doing, and these two return no status.
-    const exempt = /Free|Destroy|Unload|Unregister|StreamQuery|ErrorName|LastError/;
-    let errors = 0;
-    for (const [name, count] of Object.entries(calls).filter(([name]) => !exempt.test(name))) {
-      for (const nth of new Set([1, 2, Math.ceil(count / 2), count])) {
-        failCall(name, nth);
-        await everyKindOfWork(open).catch((error) => {
-          assert.equal(error.name, 'KernelpactError', `${name} ${nth}: ${error.stack}`);
-          assert.match(error.message, /hipErrorInvalidValue/, `${name} ${nth}`);
-          errors++;
-        });
-        failCall(name, 0);
-      }
-    }
-    assert.ok(errors > 40, `only ${errors} failures came through`);
-    await everyKindOfWork(open);
-    assert.deepEqual(gpu.stats(), { ...gpu.stats(), allocatedBytes, pinnedBytes });
   },
 };

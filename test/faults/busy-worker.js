@@ -1,0 +1,62 @@
+// Tells its parent when it has begun, and does one kind of job until it is ended.
+import { parentPort, workerData } from 'node:worker_threads';
+import { openDevice } from 'kernelpact';
+import { prepareSaxpy } from '../support/saxpy.js';
+import { everyKindOfWork } from './workload.js';
+
+const { selector, job } = workerData;
+const begin = () => parentPort.postMessage('busy');
+
+async function startWork() {
+  const device = await openDevice(selector);
+  const { kernel, args } = await prepareSaxpy(device);
+  const [stream, sequence] = [device.createStream(), device.createSequence()];
+  sequence.launch(kernel, args);
+  await device.alloc('u8', 9, { placement: 'pinned' }).map('write');
+  return async () => {
+    for (let count = 0; count < 1000; count++) kernel.launch(args, { stream });
+    const [, uploaded] = await Promise.all([sequence.submit(), device.upload(new Uint8Array(1e7))]);
+    uploaded.dispose();
+  };
+}
+
+const jobs = {
+  async inFlight() {
+    const round = await startWork();
+    for (begin(); ; ) await round();
+  },
+
+  async opening() {
+    for (begin(); ; ) await everyKindOfWork(() => openDevice(selector));
+  },
+
+  // Making an error calls back into JavaScript, which a termination cuts off.
+  async refused() {
+    await openDevice(selector);
+    const { native } = await import('../../dist/binding/runtime.js');
+    for (begin(); ; ) {
+      try {
+        native.backlog(0);
+      } catch {}
+    }
+  },
+
+  async exiting() {
+    void (await startWork())();
+    begin();
+    process.exit(5);
+  },
+
+  async throwing() {
+    void (await startWork())();
+    begin();
+    throw new Error('on purpose');
+  },
+
+  async finishing() {
+    begin();
+    for (let round = 0; round < 8; round++) await everyKindOfWork(() => openDevice(selector));
+  },
+};
+
+await jobs[job]();

@@ -1,0 +1,10 @@
+// What happens when the driver or the system says no.
+import { hip, platforms } from '../support/platforms.js';
+import { describeScenarios } from '../support/scenarios.js';
+
+for (const file of ['driver-errors', 'each-driver-call', 'current-device']) {
+  await describeScenarios(`test/faults/scenarios/${file}.js`, hip, 'hip');
+}
+for (const platform of platforms) {
+  await describeScenarios('test/faults/scenarios/each-system-call.js', platform, 'system');
+}
