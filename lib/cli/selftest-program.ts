@@ -3,7 +3,7 @@ import { modelOf } from '../contract/define.js';
 import { readContract } from '../contract/file.js';
 import { KernelpactError } from '../errors.js';
 import { bytesOf, valuesOf } from '../verify/kernel/arrays.js';
-import { formatReport } from '../verify/kernel/report.js';
+import { formatReport } from '../verify/kernel/report-text.js';
 import { verifyKernel } from '../verify/kernel/verifier.js';
 import type { Test } from '../verify/machine/selftest.js';
 import { bufferNamed, readLaunchValues } from './launch-values.js';

@@ -5,13 +5,8 @@ import type { Contract } from '../contract/format.js';
 import { KernelpactError } from '../errors.js';
 import { unreadableFile } from '../files.js';
 import type { KernelCode, VerifyOptions, VerifyTarget } from '../verify/kernel/options.js';
-import {
-  formatFailure,
-  formatReport,
-  formatViolation,
-  type RuleCoverage,
-  type VerifyReport,
-} from '../verify/kernel/report.js';
+import type { RuleCoverage, VerifyReport } from '../verify/kernel/report.js';
+import { formatFailure, formatReport, formatViolation } from '../verify/kernel/report-text.js';
 import { verifyKernel } from '../verify/kernel/verifier.js';
 import { exitCodes } from './exit-codes.js';
 import { assignments, printJson } from './flags.js';

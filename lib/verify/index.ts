@@ -1,5 +1,6 @@
 export type { KernelCode, VerifyOptions } from './kernel/options.js';
-export { formatReport, type VerifyReport, type VerifyViolation } from './kernel/report.js';
+export type { VerifyReport, VerifyViolation } from './kernel/report.js';
+export { formatReport } from './kernel/report-text.js';
 export { createVerifier, type Verifier, verifyKernel } from './kernel/verifier.js';
 export { type KernelMatchers, kernelMatchers } from './matchers.js';
 export { type SimulatedGpu, type SimulatorStats, simulatedGpu } from './simulator-controls.js';

@@ -4,13 +4,9 @@ import { arrayClasses, type ElementType, elementTypes } from '../contract/elemen
 import type { Contract } from '../contract/format.js';
 import { encodeValues, isArrayOfValues, type Values, valuesOf } from './kernel/arrays.js';
 import { findDifference, type Tolerance } from './kernel/compare.js';
-import {
-  checkTolerance,
-  type KernelCode,
-  type VerifyOptions,
-  type VerifyTarget,
-} from './kernel/options.js';
-import { formatReport } from './kernel/report.js';
+import type { KernelCode, VerifyOptions, VerifyTarget } from './kernel/options.js';
+import { formatReport } from './kernel/report-text.js';
+import { checkTolerance } from './kernel/settings.js';
 import { verifyKernel } from './kernel/verifier.js';
 
 export interface ClosenessOptions extends Tolerance {

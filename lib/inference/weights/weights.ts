@@ -4,11 +4,12 @@ import { arrayClasses, type ElementType, sizeOf } from '../../contract/element-t
 import { KernelpactError } from '../../errors.js';
 import { type DeviceBuffer, regionIn } from '../../runtime/buffer.js';
 import type { StreamOptions } from '../../runtime/stream.js';
-import { checkWait, waitFor } from '../../waiting.js';
+import { checkWait } from '../../waiting.js';
 import { type Catalogue, readCatalogue } from './catalogue.js';
 import { convert, isWeightFloat, type WeightFloat, type Workspace } from './convert.js';
 import { badFile } from './faults.js';
 import { readFully, type StoredTensor, type TensorType, withFile } from './safetensors.js';
+import { areaBytes, Workspaces, workspaceCount } from './workspaces.js';
 
 export interface TensorInfo {
   readonly type: TensorType;
@@ -21,46 +22,6 @@ export interface ReadTensorOptions extends StreamOptions {
   signal?: AbortSignal;
   /** In bytes of the file, for this tensor. */
   onProgress?: (progress: { readonly bytes: number; readonly totalBytes: number }) => void;
-}
-
-const areaBytes = 4 * 2 ** 20;
-/** Enough for one piece to be read while another is converted and a third is written. */
-const workspaceCount = 3;
-
-/** The staging that all reads of one model share, however many run at once. */
-class Workspaces {
-  readonly #idle: Workspace[] = [];
-  readonly #waiting = new Set<() => void>();
-  #inUse = 0;
-
-  async use(signal: AbortSignal | undefined, work: (space: Workspace) => Promise<void>) {
-    await waitFor<void>('staging for weights', { signal }, (resolve) => {
-      this.#waiting.add(resolve);
-      this.#admit();
-      return () => this.#waiting.delete(resolve);
-    });
-    try {
-      const space = this.#idle.pop() ?? {
-        input: new ArrayBuffer(areaBytes),
-        spare: new ArrayBuffer(areaBytes),
-      };
-      await work(space);
-      // Not after a failure, since an aborted write goes on reading its array.
-      this.#idle.push(space);
-    } finally {
-      this.#inUse--;
-      this.#admit();
-    }
-  }
-
-  #admit(): void {
-    for (const resolve of this.#waiting) {
-      if (this.#inUse === workspaceCount) return;
-      this.#inUse++;
-      this.#waiting.delete(resolve);
-      resolve();
-    }
-  }
 }
 
 /** A model's tensors. It keeps no file open, so there is nothing to dispose. */

@@ -7,8 +7,8 @@ import type { ContractModel } from '../../contract/model.js';
 import { KernelpactError } from '../../errors.js';
 import { isArrayOfValues } from './arrays.js';
 import { type Conditions, type Integers, partsOf } from './conditions.js';
-import type { Settings } from './options.js';
 import { pick, type Random, randomStream } from './random.js';
+import type { Settings } from './settings.js';
 
 /** How a launch's buffers lie, where that is not plain: all given, apart, and well aligned. */
 export interface BufferLayout {

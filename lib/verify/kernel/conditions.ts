@@ -6,7 +6,7 @@ import { type GeometryLimits, maxThreadsPerDimension } from '../../contract/laun
 import type { Expression, Operator, Term } from '../../contract/model.js';
 import { integersOf } from '../../contract/paths.js';
 import { isArrayOfValues } from './arrays.js';
-import type { Settings } from './options.js';
+import type { Settings } from './settings.js';
 
 /** The integer scalars that a launch passes, by path. */
 export type Integers = ReadonlyMap<string, bigint>;

@@ -8,8 +8,8 @@ import { KernelpactError } from '../../errors.js';
 import { encodeValues, isArrayOfValues, isWide, type Values, valuesOf } from './arrays.js';
 import type { LaunchCase } from './cases.js';
 import type { Conditions } from './conditions.js';
-import type { Settings } from './options.js';
 import { type Random, randomStream } from './random.js';
+import type { Settings } from './settings.js';
 
 export interface BufferInput {
   readonly arg: BufferArg;

@@ -4,8 +4,8 @@ import { sizeOf } from '../../contract/element-types.js';
 import { isArrayOfValues, valuesOf } from './arrays.js';
 import { type ExpectedValues, findDifference, type Tolerance } from './compare.js';
 import { hostValues, type LaunchInputs } from './inputs.js';
-import type { Settings } from './options.js';
 import type { VerifyViolation } from './report.js';
+import type { Settings } from './settings.js';
 
 export type Outputs = ReadonlyMap<string, Uint8Array>;
 export type Expected = ReadonlyMap<string, ExpectedValues>;

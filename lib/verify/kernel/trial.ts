@@ -5,9 +5,9 @@ import { sizeOf } from '../../contract/element-types.js';
 import type { LaunchOutcome } from '../child/kernel-tasks.js';
 import type { BufferPlan } from '../child/placed-buffers.js';
 import type { BufferInput, LaunchInputs } from './inputs.js';
-import type { Settings } from './options.js';
 import type { VerifyViolation } from './report.js';
 import type { Runner } from './runner.js';
+import type { Settings } from './settings.js';
 
 /** Memory that a kernel must not read: around a buffer, or in one that it only writes. */
 interface Poisoned {

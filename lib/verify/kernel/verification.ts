@@ -8,10 +8,11 @@ import type { LoadedKernel } from '../child/kernel-tasks.js';
 import { chooseCases, type LaunchCase } from './cases.js';
 import { Conditions } from './conditions.js';
 import { makeInputs } from './inputs.js';
-import type { KernelCode, Settings } from './options.js';
+import type { KernelCode } from './options.js';
 import { coverageOf, seesEveryAccess, type VerifyReport, type VerifyViolation } from './report.js';
 import { expectedByDevice, expectedByReference, mismatches } from './results.js';
 import type { Runner } from './runner.js';
+import type { Settings } from './settings.js';
 import { type Failure, shrink } from './shrink.js';
 import { Trial } from './trial.js';
 

@@ -1,18 +1,16 @@
 import { checkOptions, disposedError } from '../../arguments.js';
 import { modelOf } from '../../contract/define.js';
 import type { Contract } from '../../contract/format.js';
+import type { KernelCode, VerifyOptions, VerifyTarget } from './options.js';
+import type { VerifyReport } from './report.js';
+import { Runner } from './runner.js';
 import {
   checkCode,
   checkTarget,
-  type KernelCode,
   settingsOf,
   targetOptionNames,
-  type VerifyOptions,
-  type VerifyTarget,
   verifyOptionNames,
-} from './options.js';
-import type { VerifyReport } from './report.js';
-import { Runner } from './runner.js';
+} from './settings.js';
 import { verifyOn } from './verification.js';
 
 /** Verifies kernels one after another, and keeps its child processes in between. */

@@ -1,0 +1,43 @@
+// A report, as people read it.
+import { describeDevice } from '../../runtime/device-info.js';
+import type { RuleCoverage, VerifyReport, VerifyViolation } from './report.js';
+
+export function formatViolation(violation: VerifyViolation): string {
+  const { rule, message, offset, block, thread, instruction, codeAddress } = violation;
+  const place = [
+    offset !== undefined && `byte offset ${offset}`,
+    block && `block [${block.join(', ')}]`,
+    thread && `thread [${thread.join(', ')}]`,
+  ].filter(Boolean);
+  const code = instruction && `instruction 0x${codeAddress?.toString(16)}: ${instruction}`;
+  const lines = [...`${rule}: ${message}`.split('\n'), place.join(', '), code];
+  return lines.filter(Boolean).join('\n  ');
+}
+
+export function formatFailure({ failure, seed }: VerifyReport): string[] {
+  if (!failure) return [];
+  const { leastAligned, leftOut, inPlace } = failure.layout;
+  const args = Object.entries(failure.args).map(([path, value]) => `--arg ${path}=${value}`);
+  return [
+    leastAligned && 'The buffers had only the alignment that the contract asks for.',
+    leftOut && `Left out: ${leftOut.join(', ')}.`,
+    inPlace && `${inPlace.join(' and ')} were the same range.`,
+    `To repeat it: ${[`--seed ${seed}`, ...args].join(' ')}`,
+  ].filter((line) => typeof line === 'string');
+}
+
+export function formatReport(report: VerifyReport): string {
+  const { ok, entry, device, launches, violations, rules = {}, notes } = report;
+  const simulated = device?.simulated ? 'simulated ' : '';
+  const where = device ? ` on ${describeDevice(device)}, ${simulated}${device.target}` : '';
+  const verdict = ok
+    ? `${entry} kept its contract in ${launches} launches${where}.`
+    : `${entry} breaks its contract${where}.`;
+  const gaps = Object.entries<RuleCoverage>(rules)
+    .filter(([, { coverage }]) => coverage !== 'full')
+    .map(([rule, { coverage, how }]) =>
+      coverage === 'none' ? `Not checked: ${rule} (${how}).` : `Checked in part: ${rule} (${how}).`,
+    );
+  const lines = [...violations.map(formatViolation), ...formatFailure(report), ...notes];
+  return [verdict, ...lines, ...(ok ? gaps : [])].join('\n');
+}
