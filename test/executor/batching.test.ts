@@ -260,6 +260,22 @@ describe('reports', () => {
       expect(wholes.filter((whole) => whole.tid === tid && holds(whole))).toHaveLength(1);
     }
   });
+
+  test('of two executors with one label never overlap on a track', async () => {
+    const { open, opened } = gate();
+    let started = 0;
+    const job = echoAfter(() => (++started === 2 ? open() : opened));
+    await using first = await createExecutor(job, { ...small, slots: 1, maxItems: 1 });
+    await using second = await createExecutor(job, { ...small, slots: 1, maxItems: 1 });
+    const runs = await Promise.all([first.run(range(3)), second.run(range(3))]);
+
+    const { traceEvents } = JSON.parse(formatTrace(runs.flatMap(({ report }) => report.batches)));
+    const wholes = traceEvents.filter(({ name }) => name.startsWith('batch'));
+    const overlap = (a, b) => a.tid === b.tid && a.ts < b.ts + b.dur && b.ts < a.ts + a.dur;
+    expect(wholes).toHaveLength(6);
+    expect(wholes.filter((a) => wholes.some((b) => a !== b && overlap(a, b)))).toEqual([]);
+    expect(new Set(wholes.map(({ tid }) => tid)).size).toBe(2);
+  });
 });
 
 test.each([
