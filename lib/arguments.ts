@@ -54,6 +54,11 @@ export function checkText(name: string, value: unknown): string {
   throw invalidArgument(name, 'a string', value);
 }
 
+export function checkCallback(name: string, value: unknown): void {
+  if (value === undefined || typeof value === 'function') return;
+  throw invalidArgument(name, 'a function', value);
+}
+
 /** Refuses an unknown key, since a misspelt option would otherwise pass unnoticed. */
 export function checkOptions<T extends object>(options: T, names: readonly (keyof T)[]): T {
   if (typeof options !== 'object' || options === null) {

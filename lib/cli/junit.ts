@@ -1,4 +1,6 @@
 // JUnit XML, in the dialect that GitHub's reporters, GitLab and Jenkins all read.
+import { mkdir } from 'node:fs/promises';
+import { dirname } from 'node:path';
 import { replaceFile } from './output-files.js';
 
 export interface JunitCase {
@@ -31,7 +33,10 @@ function element(name: string, attributes: Record<string, unknown>, content = ''
 const lines = (children: readonly string[]): string => `\n${children.join('\n')}\n`;
 const seconds = (milliseconds: number): string => (milliseconds / 1000).toFixed(3);
 
-export function writeJunit(path: string, { name, properties, cases }: JunitSuite): Promise<void> {
+export async function writeJunit(
+  path: string,
+  { name, properties, cases }: JunitSuite,
+): Promise<void> {
   const count = (wanted: JunitCase['status']) =>
     cases.filter(({ status }) => status === wanted).length;
   const totals = {
@@ -53,5 +58,7 @@ export function writeJunit(path: string, { name, properties, cases }: JunitSuite
   const children = [element('properties', {}, lines(propertyElements)), ...caseElements];
   const suite = element('testsuite', { name, ...totals }, lines(children));
   const document = element('testsuites', {}, lines([suite]));
-  return replaceFile(path, Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${document}\n`));
+  // CI jobs name a folder of reports that nothing has made yet. The write reports any failure.
+  await mkdir(dirname(path), { recursive: true }).catch(() => {});
+  await replaceFile(path, Buffer.from(`<?xml version="1.0" encoding="UTF-8"?>\n${document}\n`));
 }

@@ -10,6 +10,7 @@ import {
   formatVersions,
   indented,
 } from './machine-report.js';
+import { checkKeepsInputs } from './output-files.js';
 import { type ProgramFlags, programTest } from './selftest-program.js';
 
 export interface SelftestFlags extends ProgramFlags {
@@ -37,7 +38,7 @@ const verdicts = {
 const statusLabels = { passed: 'ok', failure: 'FAILED', error: 'RUNNER FAULT', skipped: 'skipped' };
 
 function formatStart(device: DeviceInfo): string {
-  const fallback = 'There is no GPU, so this tests the host. To insist on one: --device gpu.';
+  const fallback = 'No GPU is usable, so this tests the host. To insist on one: --device gpu.';
   return [formatDevice(device), ...(device.fallbackReason ? [fallback] : [])].join('\n');
 }
 
@@ -93,6 +94,8 @@ function saveJunit(path: string, report: SelftestReport): Promise<void> {
 
 export async function runSelftest(flags: SelftestFlags): Promise<void> {
   const { device, filter, bench = false, timeout = 120_000, junit, json } = flags;
+  const inputs = [flags.program, flags.contract, flags.insts].flatMap((path) => path ?? []);
+  if (junit) await checkKeepsInputs(junit, inputs);
   const print = json ? console.error : console.log;
   const report = await selftest({
     ...{ device, filter, bench, timeout },

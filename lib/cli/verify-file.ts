@@ -41,7 +41,8 @@ export interface VerifyFlags {
 export async function verifyFile(file: string, flags: VerifyFlags): Promise<void> {
   const { junit, json } = flags;
   const name = `kernelpact verify ${file}`;
-  if (junit) await checkKeepsInputs(junit, [file, flags.contract, flags.reference ?? file]);
+  const inputs = [file, flags.contract, flags.insts, flags.reference].flatMap((path) => path ?? []);
+  if (junit) await checkKeepsInputs(junit, inputs);
 
   const report = await reportOn(file, flags).catch(async (error) => {
     if (!(error instanceof KernelpactError)) throw error;
@@ -99,8 +100,18 @@ async function importReference(path: string): Promise<VerifyOptions['reference']
   const module = await import(pathToFileURL(path).href).catch((cause) => {
     throw unreadableFile(path, cause);
   });
-  if (typeof module.default === 'function') return module.default;
-  throw new KernelpactError('invalid-argument', `${path} must export a function as its default.`);
+  if (typeof module.default !== 'function') {
+    throw new KernelpactError('invalid-argument', `${path} must export a function as its default.`);
+  }
+  // Its own mistake must not end the command as a kernel's would.
+  return async (args) => {
+    try {
+      return await module.default(args);
+    } catch (cause) {
+      const message = `The reference threw ${(cause as Error | undefined)?.stack ?? String(cause)}`;
+      throw new KernelpactError('invalid-argument', message, { cause });
+    }
+  };
 }
 
 /** One case for each rule. After a failure the other rules were not seen through. */

@@ -8,6 +8,7 @@ const awkwardName = 'a <&"> \u0007.hip';
 const cwd = scaleFolder({
   [awkwardName]: scale.source,
   'twice.mjs': 'export default ({ x }) => ({ y: x.map((value) => 2 * value) });',
+  'throws.mjs': 'export default () => ({ y: missing });',
 });
 const verify = (file, ...args) =>
   kernelpact('verify', file, '--contract', 'c.json', ...args, { cwd });
@@ -46,19 +47,20 @@ test.each([
   [['--device', 'gpu:99'], 3, 'gpu:99'],
   [['--device', 'host', '--arg', 'n=-1'], 2, 'n: expected'],
   [['--device', 'host', '--arg', 'n=4', '--arg', 'x=1,2'], 2, 'n <= 2'],
+  [['--device', 'host', '--reference', 'throws.mjs'], 2, 'missing is not defined'],
   [['--sim', 'gfx1'], 2, 'gfx1'],
 ])('%j exits %i, and the reports say so', async (args, code, message) => {
-  rmSync(join(cwd, 'error.xml'), { force: true });
+  rmSync(join(cwd, 'reports'), { recursive: true, force: true });
   const { status, stderr, json } = await verify(
     'scale.hip',
     ...args,
     '--json',
     '--junit',
-    'error.xml',
+    'reports/error.xml',
   );
   expect([status, json.ok]).toEqual([code, false]);
   expect(stderr).toContain(message);
-  expect(readJunit(join(cwd, 'error.xml')).errors).toBe('1');
+  expect(readJunit(join(cwd, 'reports/error.xml')).errors).toBe('1');
 });
 
 describe.skipIf(lacksRocm)('a binary with no source', () => {
@@ -70,4 +72,11 @@ describe.skipIf(lacksRocm)('a binary with no source', () => {
     const refused = await verify('scale.co', '--sim', 'gfx1151', '--json');
     expect([refused.status, refused.json.violations[0].rule]).toEqual([1, 'target']);
   });
+});
+
+test.skipIf(lacksRocm)('an override of the target is noted', async () => {
+  const options = { cwd, env: { HSA_OVERRIDE_GFX_VERSION: '9.4.2' } };
+  const flags = ['--contract', 'c.json', '--sim', 'gfx942', '--cases', '1', '--json'];
+  const { json } = await kernelpact('verify', 'scale.hip', ...flags, options);
+  expect(json.notes).toEqual([expect.stringContaining('HSA_OVERRIDE_GFX_VERSION="9.4.2"')]);
 });

@@ -115,6 +115,13 @@ describe('guards and poison', () => {
     expect(violations[0].message).toMatch(/y\[0\] is never written, and the grid is empty/);
   });
 
+  test('a kernel that never ran does not pass, unless the given values ask for that', async () => {
+    const contract = { ...contracts.idle, params: [n], grid: ['n / 4294967296'] };
+    await expect(host.verify(code, contract, { cases: 3 })).rejects.toThrow(/never ran/);
+    const report = await host.verify(code, contract, { args: { n: 0 } });
+    expect(report).toMatchObject({ ok: true, notes: [expect.stringContaining('never ran')] });
+  });
+
   test('buffers behind a pointer table are guarded', async () => {
     const pointerTables = { table: ['a', 'b'] };
     const reference = ({ a, b }) => ({ y: [a[0], b[0]] });
@@ -150,6 +157,8 @@ test.each([
   [{ reference: () => undefined }, /The reference's result/],
   [{ reference: () => ({ z: [] }) }, /some of y/],
   [{ reference: () => ({ y: [1] }) }, /The reference's y: expected 0 elements/],
+  [{ reference: ({ y }) => ({ y: new Array(y.length) }), cases: 3 }, /nothing was compared/],
+  [{ against: { device: 'host' } }, /compared with itself/],
   [{ args: { m: 1 } }, /a name among span.n/],
   [{ args: { 'span.n': -1 } }, /from 0 to 4294967295/],
   [{ args: { 'span.n': 2 ** 30 } }, /span.data would have|y would have/],

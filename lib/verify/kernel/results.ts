@@ -33,6 +33,11 @@ export async function expectedByReference(
   return expected;
 }
 
+export function hasValues(expected: Expected): boolean {
+  const isGiven = (value: unknown) => value !== undefined;
+  return [...expected.values()].some((values) => Array.from(values).some(isGiven));
+}
+
 export function expectedByDevice({ buffers }: LaunchInputs, outputs: Outputs): Expected {
   return new Map(
     buffers.flatMap(({ arg: { path, type } }) => {

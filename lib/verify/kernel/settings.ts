@@ -1,5 +1,6 @@
 // The checks on `verify`'s options, which come before any work.
 import {
+  checkCallback,
   checkCount,
   checkInteger,
   checkOptions,
@@ -63,9 +64,7 @@ function checkTimeout(timeout: number): number {
 
 export function settingsOf(model: ContractModel, options: VerifyOptions): Settings {
   const { reference, against, cases = 32, seed = 1 } = checkOptions(options, verifyOptionNames);
-  if (reference !== undefined && typeof reference !== 'function') {
-    throw invalidArgument('reference', 'a function', reference);
-  }
+  checkCallback('reference', reference);
   return {
     model,
     fixed: fixedScalars(model, options),

@@ -1,7 +1,7 @@
 // One kernel's verification, from choosing the launches to the report.
 import { isInteger } from '../../contract/element-types.js';
 import type { Contract } from '../../contract/format.js';
-import { ContractError } from '../../errors.js';
+import { ContractError, KernelpactError } from '../../errors.js';
 import { overrideVariable } from '../../runtime/amd-chips.js';
 import { type DeviceInfo, describeDevice } from '../../runtime/device-info.js';
 import type { LoadedKernel } from '../child/kernel-tasks.js';
@@ -10,7 +10,7 @@ import { Conditions } from './conditions.js';
 import { makeInputs } from './inputs.js';
 import type { KernelCode } from './options.js';
 import { coverageOf, seesEveryAccess, type VerifyReport, type VerifyViolation } from './report.js';
-import { expectedByDevice, expectedByReference, mismatches } from './results.js';
+import { expectedByDevice, expectedByReference, hasValues, mismatches } from './results.js';
 import type { Runner } from './runner.js';
 import type { Settings } from './settings.js';
 import { type Failure, shrink } from './shrink.js';
@@ -45,7 +45,18 @@ export async function verifyOn(
       notes,
     };
   }
-  return new Verification(settings, sites[0] as Site, sites[1]).run();
+  const [site, other] = sites as [Site, Site?];
+  if (other) checkDistinct(site.device, other.device);
+  return new Verification(settings, site, other).run();
+}
+
+/** With the GPU missing, `auto` against the host would pass any kernel. */
+function checkDistinct(one: DeviceInfo, other: DeviceInfo): void {
+  const traits = ['id', 'target', 'simulated', 'waveSize'] as const;
+  if (traits.some((trait) => one[trait] !== other[trait])) return;
+  const message = `${describeDevice(one)} would be compared with itself.`;
+  if (!one.fallbackReason) throw new KernelpactError('invalid-argument', message);
+  throw new KernelpactError('no-device', `${message}\n${one.fallbackReason}`);
 }
 
 class Verification {
@@ -54,6 +65,7 @@ class Verification {
   readonly #other: Site | undefined;
   readonly #conditions: Conditions;
   readonly #notes = new Set<string>();
+  #hasReferenceValues = false;
 
   constructor(settings: Settings, site: Site, other: Site | undefined) {
     this.#settings = settings;
@@ -73,8 +85,24 @@ class Verification {
       const judge = (simpler: LaunchCase) => this.#judge(simpler);
       return this.#report(launches, await shrink({ launch, violations }, this.#conditions, judge));
     }
-    if (launches === 0) this.#notes.add('Every grid was empty, so the kernel never ran.');
+    this.#checkWasTested(launches);
     return this.#report(launches);
+  }
+
+  /** A pass that tested nothing is refused, unless the caller's own values made it so. */
+  #checkWasTested(launches: number): void {
+    const { fixed, reference } = this.#settings;
+    if (launches === 0) {
+      const message = 'Every grid was empty, so the kernel never ran.';
+      if (fixed.size === 0) {
+        const remedy = "Check the contract's grid, or give values with args or --arg.";
+        throw new KernelpactError('invalid-argument', message, { remedy });
+      }
+      this.#notes.add(message);
+    } else if (reference && !this.#hasReferenceValues) {
+      const message = 'The reference left every element undefined, so nothing was compared.';
+      throw new KernelpactError('invalid-argument', message);
+    }
   }
 
   async #judge(launch: LaunchCase): Promise<readonly VerifyViolation[]> {
@@ -90,6 +118,7 @@ class Verification {
     );
     if (violations.length === 0 && settings.reference) {
       const expected = await expectedByReference(settings, inputs);
+      this.#hasReferenceValues ||= hasValues(expected);
       violations.push(...mismatches(inputs, outputs, expected, settings.tolerance));
     }
     if (violations.length > 0 || !this.#other) return violations;
@@ -140,7 +169,7 @@ function argsOf({ integers, floats }: LaunchCase): Record<string, number | strin
 function* notesOn(settings: Settings, device: DeviceInfo, failure?: Failure): Generator<string> {
   const { model, inputs, indices, pointerTables } = settings;
   if (device.fallbackReason) {
-    yield 'There is no GPU, so the host ran it. A simulated GPU checks every access: --sim gfx1151.';
+    yield 'No GPU is usable, so the host ran it. A simulated GPU checks every access: --sim gfx1151.';
   }
   const override = process.env[overrideVariable];
   if (device.platform === 'amd' && override !== undefined) {
