@@ -64,6 +64,13 @@ describe('an encoder', () => {
     });
   });
 
+  test('tells which texts embed has cut', async () => {
+    const cut = [];
+    const texts = [39, 38, 1, 500].map((words) => 'a '.repeat(words));
+    await encoder.embed(texts, { onTruncate: (index) => cut.push(index) });
+    expect(cut).toEqual([0, 3]);
+  });
+
   test('keeps the order of more texts than one batch holds', async () => {
     const texts = Array.from({ length: 260 }, (_, index) => (index % 37 ? empty : short));
     const vectors = await encoder.embed(texts.map(({ text }) => text));

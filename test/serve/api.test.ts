@@ -78,6 +78,8 @@ test('concurrent clients get their own vectors while a third hang up', async () 
 
 test.each([
   [400, /not valid JSON/, '{"input":'],
+  [400, /not valid UTF-8/, Buffer.from('{"input":"café"}', 'latin1')],
+  [415, /uncompressed/, { input: 'a' }, { 'content-encoding': 'gzip' }],
   [400, /JSON object/, '[]'],
   [400, /input: expected a string/, {}],
   [400, /from 1 to 300 texts, got 0/, { input: [] }],
@@ -93,6 +95,12 @@ test.each([
   expect(response.status).toBe(status);
   expect((await response.json()).error.message).toMatch(message);
   expect(await server.metric(`requests_total{status="${status}"}`)).toBeGreaterThan(0);
+});
+
+test('a byte order mark and a charset change nothing', async () => {
+  const headers = { 'content-type': 'application/json; charset=UTF-8' };
+  const marked = await server.post('\uFEFF{"input":"a b"}\r\n', { headers });
+  expect(await marked.json()).toEqual(await (await server.post({ input: 'a b' })).json());
 });
 
 test('a body far past the limit still gets its 413', async () => {

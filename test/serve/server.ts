@@ -110,7 +110,7 @@ export async function serve(model: string, flags: string[] = [], { env = {}, sim
       fetch(`${url}/v1/embeddings`, {
         method: 'POST',
         headers: { 'content-type': 'application/json', ...headers },
-        body: typeof body === 'string' ? body : JSON.stringify(body),
+        body: typeof body === 'string' || Buffer.isBuffer(body) ? body : JSON.stringify(body),
         signal,
       }),
     statusOf: async (path, headers = {}) => (await fetch(url + path, { headers })).status,

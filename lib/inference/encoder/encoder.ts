@@ -1,4 +1,5 @@
 import {
+  checkCallback,
   checkInteger,
   checkOptions,
   checkText,
@@ -19,8 +20,8 @@ import { positionLimit, readArchitecture } from './architecture.js';
 import { openParameters } from './parameters.js';
 import { readSentenceSettings } from './sentence-settings.js';
 import {
-  type EmbedOptions,
   EncoderSlot,
+  type RunOptions,
   type SlotOptions,
   type SlotOwner,
   slotBytes,
@@ -34,8 +35,15 @@ export interface LoadEncoderOptions extends ResolveModelOptions, BudgetOptions {
   maxTokens?: number;
 }
 
-/** The batches of `embed`: enough to fill a GPU, and on the host few enough to stay in cache. */
-const batchLimits = { texts: 256, tokensOnGpu: 8192, tokensOnHost: 1536 };
+export interface EmbedOptions extends RunOptions {
+  /** Called with the index of each text that is cut to `maxTokens`. To refuse it, throw. */
+  onTruncate?: (index: number) => void;
+}
+
+const textsPerBatch = 256;
+
+/** Enough to fill a GPU. On the host, few enough to stay in cache. */
+export const usualBatchTokens = ({ info }: Device): number => (info.kind === 'host' ? 1536 : 8192);
 
 /** A BERT-family model on a device, which turns texts into vectors. */
 export class Encoder implements Disposable {
@@ -67,17 +75,17 @@ export class Encoder implements Disposable {
 
   /** A vector for each text, in order. Calls that overlap take turns, a batch at a time. */
   async embed(texts: readonly string[], options: EmbedOptions = {}): Promise<Float32Array[]> {
-    const { signal } = checkOptions(options, ['signal']);
+    const { signal, onTruncate } = checkOptions(options, ['signal', 'onTruncate']);
+    checkCallback('onTruncate', onTruncate);
     checkWait('the embeddings', { signal });
     this.#check();
     if (!Array.isArray(texts)) throw invalidArgument('texts', 'a list of strings', texts);
     const checked = Array.from(texts, (text, index) => checkText(`texts[${index}]`, text));
 
-    const { texts: maxTexts, tokensOnGpu, tokensOnHost } = batchLimits;
-    const tokens = this.#owner.device.info.kind === 'host' ? tokensOnHost : tokensOnGpu;
-    this.#slot ??= this.createSlot({ maxTexts, maxTokens: Math.max(tokens, this.maxTokens) });
+    const maxTokens = Math.max(usualBatchTokens(this.#owner.device), this.maxTokens);
+    this.#slot ??= this.createSlot({ maxTexts: textsPerBatch, maxTokens });
     const vectors: Float32Array[] = [];
-    for (const batch of this.#batches(checked, this.#slot)) {
+    for (const batch of this.#batches(checked, this.#slot, onTruncate)) {
       vectors.push(...(await this.#runInTurn(this.#slot, batch, signal)));
     }
     return vectors;
@@ -107,11 +115,16 @@ export class Encoder implements Disposable {
     if (!this.#held) throw disposedError('encoder');
   }
 
-  *#batches(texts: readonly string[], { maxTexts, maxTokens }: EncoderSlot): Generator<number[][]> {
+  *#batches(
+    texts: readonly string[],
+    { maxTexts, maxTokens }: EncoderSlot,
+    onTruncate: EmbedOptions['onTruncate'],
+  ): Generator<number[][]> {
     let batch: number[][] = [];
     let tokens = 0;
-    for (const text of texts) {
-      const { ids } = this.tokenize(text);
+    for (const [index, text] of texts.entries()) {
+      const { ids, truncated } = this.tokenize(text);
+      if (truncated) onTruncate?.(index);
       if (batch.length === maxTexts || tokens + ids.length > maxTokens) {
         yield batch;
         [batch, tokens] = [[], 0];

@@ -25,7 +25,7 @@ export interface SlotOptions {
   reservation?: Reservation;
 }
 
-export interface EmbedOptions {
+export interface RunOptions {
   signal?: AbortSignal;
 }
 
@@ -99,7 +99,7 @@ export class EncoderSlot implements Disposable {
   /** A vector for each list of ids, as `tokenize` gives them. Throws `busy` during another run. */
   async run(
     tokenIds: readonly ArrayLike<number>[],
-    options: EmbedOptions = {},
+    options: RunOptions = {},
   ): Promise<Float32Array[]> {
     const { signal } = checkOptions(options, ['signal']);
     checkWait('the batch', { signal });

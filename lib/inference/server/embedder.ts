@@ -6,7 +6,7 @@ import type { Slot } from '../../executor/job.js';
 import { type Device, openDevice } from '../../runtime/device.js';
 import { describeDevice } from '../../runtime/device-info.js';
 import { checkWait } from '../../waiting.js';
-import { type Encoder, loadEncoder } from '../encoder/encoder.js';
+import { type Encoder, loadEncoder, usualBatchTokens } from '../encoder/encoder.js';
 import type { Tokens } from '../encoder/tokenizer.js';
 import { type DownloadProgress, resolveModel } from '../weights/resolve-model.js';
 import type { Embeddings, ModelDescription, WorkerSettings } from './protocol.js';
@@ -15,9 +15,6 @@ import type { Embeddings, ModelDescription, WorkerSettings } from './protocol.js
 const slots = 2;
 /** Milliseconds of tokenizing, after which batches and cancellations get a turn. */
 const tokenizingSlice = 2;
-
-/** Enough to fill a GPU. On the host a larger batch gains nothing, and delays the rest. */
-const usualBatchTokens = ({ info }: Device): number => (info.kind === 'host' ? 1536 : 8192);
 
 function announceDownload(): (progress: DownloadProgress) => void {
   let lastAt = performance.now();

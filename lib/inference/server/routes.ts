@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { FastifyError, FastifyInstance, FastifyReply, FastifyRequest } from 'fastify';
 import { type ErrorCode, KernelpactError } from '../../errors.js';
@@ -51,6 +52,21 @@ function httpErrorOf(error: unknown, { maxBody, log }: Service): HttpError {
   return new HttpError(500, 'internal', 'The server failed; its log has the cause');
 }
 
+/** Fastify alone would replace what is not UTF-8, and a text would lose letters unnoticed. */
+function acceptOnlyJson(app: FastifyInstance): void {
+  const parseJson = app.getDefaultJsonParser('error', 'error');
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser('application/json', { parseAs: 'buffer' }, (request, body, done) => {
+    if ((request.headers['content-encoding'] ?? 'identity') !== 'identity') {
+      done(new HttpError(415, 'invalid-argument', 'Send the body uncompressed'));
+    } else if (isUtf8(body as Buffer)) {
+      parseJson(request, body.toString(), done);
+    } else {
+      done(new HttpError(400, 'invalid-argument', 'The body is not valid UTF-8'));
+    }
+  });
+}
+
 function requireKey(app: FastifyInstance, apiKey: string): void {
   // Digests have one length, which a comparison in constant time needs.
   const digestOf = (key: string) => createHash('sha256').update(key).digest();
@@ -94,7 +110,7 @@ async function embed(service: Service, { body }: FastifyRequest, reply: FastifyR
 
 export function addRoutes(app: FastifyInstance, service: Service): void {
   const { model, supervisor, metrics, apiKey } = service;
-  app.removeContentTypeParser('text/plain');
+  acceptOnlyJson(app);
   app.setErrorHandler((error, _, reply) => {
     const { status, body } = httpErrorOf(error, service);
     if (status === 429 || status === 503) reply.header('retry-after', 1);

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { checkOptions, checkText, invalidArgument } from '../../arguments.js';
+import { checkCallback, checkOptions, checkText } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { checkWait } from '../../waiting.js';
 import { statIfThere } from './model-files.js';
@@ -42,9 +42,7 @@ export async function resolveModel(
   checkText('model', idOrFolder);
   const { signal, onProgress } = checkOptions(options, resolveOptionNames);
   for (const name of textOptionNames) checkText(name, options[name] ?? '');
-  if (onProgress !== undefined && typeof onProgress !== 'function') {
-    throw invalidArgument('onProgress', 'a function', onProgress);
-  }
+  checkCallback('onProgress', onProgress);
   checkWait(`model ${idOrFolder}`, { signal });
 
   const local = await statIfThere(idOrFolder);

@@ -1,5 +1,5 @@
 import type { FileHandle } from 'node:fs/promises';
-import { checkOptions, checkText, invalidArgument } from '../../arguments.js';
+import { checkCallback, checkOptions, checkText } from '../../arguments.js';
 import { arrayClasses, type ElementType, sizeOf } from '../../contract/element-types.js';
 import { KernelpactError } from '../../errors.js';
 import { type DeviceBuffer, regionIn } from '../../runtime/buffer.js';
@@ -56,9 +56,7 @@ export class Weights {
     const tensor = this.#find(checkText('name', name));
     checkFit(tensor, buffer);
     checkWait(`tensor "${name}"`, { signal });
-    if (onProgress !== undefined && typeof onProgress !== 'function') {
-      throw invalidArgument('onProgress', 'a function', onProgress);
-    }
+    checkCallback('onProgress', onProgress);
 
     const elementBytes = sizeOf(tensor.type as ElementType);
     const pieceLength = areaBytes / Math.max(elementBytes, 4);
