@@ -13,7 +13,7 @@
       "defines": ["NAPI_VERSION=8", "NAPI_CPP_EXCEPTIONS", "NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS"],
       "cflags_cc": ["-O2"],
       # Our threads can outlive the worker that loaded the addon, so its code must stay mapped.
-      "ldflags": ["-Wl,-z,nodelete"],
+      "ldflags": ["-Wl,-z,nodelete", "-Wl,--version-script=../native/hide-cxx.map"],
       "libraries": ["-ldl"]
     },
     {
@@ -23,6 +23,7 @@
       "product_name": "kernelpact-npu-simulator",
       "sources": ["<!@(node scripts/native-sources.js npu_simulator)"],
       "cflags_cc": ["-O2"],
+      "ldflags": ["-Wl,--version-script=../native/hide-cxx.map"],
       "libraries": ["-ldl"]
     },
     {

@@ -3,7 +3,18 @@ import { defineConfig } from 'vitest/config';
 
 const built = (file: string) => fileURLToPath(new URL(`dist/${file}`, import.meta.url));
 
-export default defineConfig({
+// These pack and install the package, which takes minutes: "npm run test:package" runs them.
+const installTests = 'test/package/install/**/*.test.ts';
+const installing = {
+  include: [installTests],
+  exclude: [],
+  globalSetup: 'test/package/install/setup.ts',
+  maxWorkers: 2,
+  testTimeout: 1_200_000,
+  hookTimeout: 1_200_000,
+};
+
+export default defineConfig(({ mode }) => ({
   // Using declarations are newer than Node 20.
   oxc: { target: 'es2022' },
   resolve: {
@@ -15,9 +26,11 @@ export default defineConfig({
   },
   test: {
     include: ['test/**/*.test.ts'],
+    exclude: [installTests],
     testTimeout: 120_000,
     hookTimeout: 120_000,
     // Tests run the built package exactly as Node loads it for users.
     server: { deps: { external: [/\/dist\//] } },
+    ...(mode === 'package' && installing),
   },
-});
+}));

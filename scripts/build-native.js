@@ -1,7 +1,8 @@
 // Builds the native targets of binding.gyp, compiling only what changed.
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join, resolve } from 'node:path';
+import { useOwnNodeHeaders } from './node-headers.js';
 import { outputLines, root, run } from './run.js';
 
 const require = createRequire(import.meta.url);
@@ -13,6 +14,12 @@ function isBuilt() {
   } catch {
     return false;
   }
+}
+
+/** npm installs from git in a passing clone, whose build/ it drops, and then in the real place. */
+function isPassingClone() {
+  const { _PACOTE_NO_PREPARE_: gitUrls, npm_config_local_prefix: project = '' } = process.env;
+  return Boolean(gitUrls) && project === resolve(root);
 }
 
 /** @param {string[]} args */
@@ -31,13 +38,12 @@ function configureIfChanged() {
   ].join('\n');
   if (existsSync(stampFile) && readFileSync(stampFile, 'utf8') === stamp) return;
 
-  const prefix = dirname(dirname(process.execPath));
-  const hasHeaders = existsSync(join(prefix, 'include/node/node_api.h'));
-  nodeGyp(['configure', ...(hasHeaders ? [`--nodedir=${prefix}`] : [])]);
+  useOwnNodeHeaders();
+  nodeGyp(['configure']);
   writeFileSync(stampFile, stamp);
 }
 
-if (!(process.argv.includes('--unless-built') && isBuilt())) {
+if (!(process.argv.includes('--unless-built') && (isPassingClone() || isBuilt()))) {
   configureIfChanged();
   process.env.MAKEFLAGS ??= '--no-print-directory';
   nodeGyp(['build', '--jobs=max']);

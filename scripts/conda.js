@@ -2,8 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 
 /**
- * Installs one package from conda-forge in a folder of its own, or leaves no folder.
- * @param {string} pinned
+ * Installs packages from conda-forge in a folder of their own, or leaves no folder.
+ * @param {string} pinned one, or several with spaces between them
  * @param {string} folder
  * @param {() => unknown} isInstalled
  * @returns {string | undefined} why it failed
@@ -17,8 +17,8 @@ export function installFromConda(pinned, folder, isInstalled) {
   console.error(`Installing ${pinned} in ${folder} with ${installer}.`);
   // An interrupted install leaves a folder that the installer would refuse.
   rmSync(folder, { recursive: true, force: true });
-  const channel = ['--override-channels', '-c', 'conda-forge'];
-  const { status } = spawnSync(installer, ['create', '-qy', '-p', folder, ...channel, pinned], {
+  const packages = ['--override-channels', '-c', 'conda-forge', ...pinned.split(' ')];
+  const { status } = spawnSync(installer, ['create', '-qy', '-p', folder, ...packages], {
     stdio: ['ignore', 'ignore', 'inherit'],
   });
   if (status === 0 && isInstalled()) return undefined;

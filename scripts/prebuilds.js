@@ -1,11 +1,43 @@
-// Fills prebuilds/. prebuildify takes only the addon, so the simulators are copied beside it.
-import { copyFileSync, readdirSync } from 'node:fs';
+// Fills prebuilds/ with the addon and the simulators.
+import { spawnSync } from 'node:child_process';
+import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { root, run } from './run.js';
+import { promisify } from 'node:util';
+import prebuildify from 'prebuildify';
+import { useOwnNodeHeaders } from './node-headers.js';
+import { installToolchain, toolchain } from './release-toolchain.js';
+import { root } from './run.js';
 
-run('npx', ['prebuildify', '--napi', '--strip', '--target', process.versions.node]);
-const [built, shipped] = ['build/Release', `prebuilds/linux-${process.arch}`];
-for (const name of readdirSync(join(root, built)).filter((file) => /^lib.*\.so/.test(file))) {
-  copyFileSync(join(root, built, name), join(root, shipped, name));
-  run('strip', [join(shipped, name)]);
+// prebuildify empties build/, so it gets a copy of the sources and the checkout keeps its own build.
+const copy = join(root, 'build-prebuilds');
+const remove = (/** @type {string} */ path) => rmSync(path, { recursive: true, force: true });
+
+installToolchain();
+remove(copy);
+remove(join(root, 'prebuilds/linux-x64'));
+for (const name of ['binding.gyp', 'native', 'package.json', 'scripts']) {
+  cpSync(join(root, name), join(copy, name), { recursive: true });
 }
+
+useOwnNodeHeaders();
+const hasCcache = spawnSync('ccache', ['--version']).status === 0;
+Object.assign(process.env, {
+  CXX_target: `${hasCcache ? 'ccache ' : ''}"${toolchain.compiler}"`,
+  // The caller's flags might choose instructions that other CPUs lack.
+  CPPFLAGS: '',
+  CXXFLAGS: '',
+  // libgcc stays shared: Node needs it anyway, and a process should have one unwinder.
+  LDFLAGS: '-static-libstdc++ -Wl,--exclude-libs,ALL,--as-needed,--gc-sections',
+  JOBS: process.env.JOBS ?? 'max',
+  npm_config_loglevel: 'error',
+});
+await promisify(prebuildify)({
+  cwd: copy,
+  out: root,
+  targets: [process.versions.node],
+  napi: true,
+  tagLibc: true,
+  strip: true,
+  stripBin: toolchain.strip,
+});
+remove(copy);

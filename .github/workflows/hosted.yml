@@ -17,15 +17,15 @@ jobs:
   test:
     runs-on: ubuntu-24.04
     container: node:${{ matrix.node }}-bookworm
-    timeout-minutes: 60
+    timeout-minutes: 90
     strategy:
       fail-fast: false
       matrix:
-        node: [20, 22, 24]
+        node: [20, 22, 24, 26]
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The tests install ROCm with it.
+      # The tests install ROCm, the release compiler and other Nodes with it.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

@@ -1,4 +1,5 @@
-# Makes the package with its compiled addon inside, and tries it as a user would install it.
+# Makes the package for a release, and tries that very file. The Hosted workflow tries every way of
+# installing and loading it.
 name: Prebuilds
 
 on:
@@ -12,15 +13,16 @@ permissions:
 jobs:
   pack:
     runs-on: ubuntu-24.04
-    # The binaries need this system's glibc and libstdc++, or newer ones.
-    container: node:20-bookworm
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      - run: npm run build
-      - run: npm run prebuilds
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 20
+      # Packing installs its compiler and glibc 2.28 with it, and checks the symbol versions.
+      - uses: mamba-org/setup-micromamba@v2
       - run: npm pack
       - uses: actions/upload-artifact@v4
         with:
@@ -34,7 +36,7 @@ jobs:
     timeout-minutes: 15
     strategy:
       matrix:
-        node: [20, 22, 24]
+        node: [20, 22, 24, 26]
     steps:
       - uses: actions/setup-node@v4
         with:
