@@ -1,5 +1,4 @@
 // Clang's compressed offload bundle: a header, then a plain bundle packed with zlib or zstd.
-import { inflate } from 'node:zlib';
 import { KernelpactError } from '../errors.js';
 import { type Bytes, malformed } from './bytes.js';
 import { hashInTurns } from './hash.js';
@@ -119,7 +118,8 @@ function corrupt(size: number, reason: string): Error {
   );
 }
 
-function unpackZlib(packed: Bytes, size: number): Promise<Unpacked> {
+async function unpackZlib(packed: Bytes, size: number): Promise<Unpacked> {
+  const { inflate } = await import('node:zlib');
   // One chunk with room to spare means no second copy.
   const options = { info: true, maxOutputLength: Math.max(size, 1), chunkSize: size + 64 };
   return new Promise((resolve, reject) => {

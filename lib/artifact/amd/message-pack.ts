@@ -1,4 +1,4 @@
-import { decode } from '@msgpack/msgpack';
+import { type DecoderOptions, decode } from '@msgpack/msgpack';
 import { type Bytes, malformed } from '../bytes.js';
 import { checkLimit, limits } from '../limits.js';
 
@@ -10,10 +10,19 @@ const countBytes = [1, 2, 4, 2, 4, 2, 4];
 export function decodeMessagePack(note: Bytes): unknown {
   checkCounts(note.data);
   try {
-    return decode(note.data);
+    return decode(note.data, { keyDecoder: slicedKeys(note.data) });
   } catch (error) {
     throw corrupt((error as Error).message);
   }
+}
+
+/** Keys are most of a note, and those that we read are ASCII. The library decodes them bytewise. */
+function slicedKeys(data: Buffer): DecoderOptions['keyDecoder'] {
+  const text = data.toString('latin1');
+  return {
+    canBeCached: () => true,
+    decode: (_, offset, length) => text.slice(offset, offset + length),
+  };
 }
 
 function corrupt(reason: string): Error {
