@@ -1,13 +1,13 @@
-import { saxpyDefinition, saxpySource } from '../support/saxpy.js';
+import { saxpySource } from '../support/saxpy.js';
 import { lacksRocm } from '../support/simulator.js';
+import { givenSaxpy } from './support/fixtures.js';
 import { testPage } from './support/page.js';
 
 testPage('docs/simulator.md', {
   sim: 'gfx1151',
-  given: `
-    import { defineContract, openDevice } from 'kernelpact';
+  given: `${givenSaxpy}
+    import { openDevice } from 'kernelpact';
     await using device = await openDevice('gpu');
-    const saxpy = defineContract(${JSON.stringify(saxpyDefinition)});
     using kernel = await device.compile(${JSON.stringify(saxpySource)}, saxpy);
     const [a, n] = [2, 3];
     using x = await device.upload(Float32Array.of(1, 2, 3));
