@@ -1,3 +1,4 @@
+import { readArtifact } from '../artifact/read-artifact.js';
 import { buildBundle } from '../compiler/build.js';
 import type { CacheOutcome } from '../compiler/cache-stats.js';
 import type { CompiledBundle } from '../compiler/compile.js';
@@ -34,6 +35,16 @@ export async function compileFile(file: string, flags: CompileFlags): Promise<vo
   const bundle = await buildBundle(plan, [bundledRocm()]);
   await replaceFile(flags.output, bundle.bytes);
   report(bundle, flags);
+  await warnOfNoKernels(bundle);
+}
+
+async function warnOfNoKernels({ bytes }: CompiledBundle): Promise<void> {
+  const { images } = await readArtifact(bytes);
+  for (const { target } of images.filter(({ kernels }) => kernels.length === 0)) {
+    console.error(
+      `warning: there is no kernel for ${target}. A template needs a --contract that names its instance.`,
+    );
+  }
 }
 
 async function optionsOf(flags: CompileFlags): Promise<BuildOptions> {

@@ -11,6 +11,13 @@ const nvrtcNameFile = '__nv_name_map';
 /** Clang and GCC write `file:1:2: error: text`; NVRTC writes `file(1): error: text`. */
 const errorLine = /^(.*?)(?::\d+(?::\d+)?|\(\d+\)): (?:fatal |catastrophic )?error[^:\n]*: (.*)$/gm;
 
+/** hiprtc fails inside the system's headers, if there are any, and NVRTC finds none. */
+const standardHeaderErrors = [
+  /^(\/usr\/include|\S*\/include\/c\+\+)\/\S+ (fatal )?error/m,
+  /'[a-z_]+' file not found/,
+  /cannot open source file "[a-z_]+"/,
+];
+
 /** Drops the temporary folder, and the lines that say how our unit included the source. */
 export function tidyLog(log: string, folder: string): string {
   const tidy = log
@@ -32,9 +39,10 @@ export function missingKernel(entry: string, actual: string): Violation {
 
 export function errorOfRefusal(
   { log, crash }: CompilerRefusal,
-  { target, entries }: Job,
+  job: Job,
   fileName: string,
 ): KernelpactError {
+  const { target, entries } = job;
   const violations = entryViolations(log, entries);
   if (violations.length > 0) {
     return new ContractError(`${fileName} does not fit its contract`, violations, {
@@ -42,9 +50,22 @@ export function errorOfRefusal(
     });
   }
   const summary = `Cannot compile ${fileName} for ${target}${crash ? `: ${crash}` : ''}.`;
-  const remedy = crash && `Check the flags, and that this compiler knows ${target}.`;
+  const remedy = crash
+    ? `Check the flags, and that this compiler knows ${target}.`
+    : likelyMistake(log, job);
   const message = `${summary}\n${nameSource(log, fileName)}`.trimEnd();
   return new KernelpactError('compile-failed', message, { remedy });
+}
+
+/** A file written for hipcc fails deep inside headers, with errors that do not tell why. */
+function likelyMistake(log: string, { source, platform }: Job): string | undefined {
+  if (/<<<.*>>>|\bhipLaunchKernelGGL\b|\bint main\s*\(/.test(source)) {
+    return 'The source must be device code alone: remove main() and the code that launches kernels.';
+  }
+  if (platform !== 'host' && standardHeaderErrors.some((pattern) => pattern.test(log))) {
+    return 'For a GPU there are no standard headers but those like <cmath> and <cstdint>. Remove the others; min, max and INFINITY need none.';
+  }
+  return undefined;
 }
 
 /** If the source itself compiled and a line that names an entry did not, the entry is at fault. */

@@ -6,8 +6,18 @@ import { signatureRecords } from './workspace.js';
 
 const indexTypePrefix = 'kernelpact_index_type_';
 
-export function discoveredEntries(kernels: readonly FoundKernel[]): string[] {
-  return [...new Set(kernels.flatMap(({ entry }) => (entry ? canonicalEntry(entry) : [])))];
+/** What a compile with no contracts builds. An overloaded name can be no entry. */
+export function discoverEntries(kernels: readonly FoundKernel[]) {
+  const names = kernels.flatMap(({ entry }) => (entry ? canonicalEntry(entry) : []));
+  const overloaded = new Set(
+    names.filter((name, at) => !name.includes('<') && names.indexOf(name) < at),
+  );
+  return {
+    found: [...new Set(names)].filter((name) => !overloaded.has(name)),
+    warnings: [...overloaded].map(
+      (name) => `warning: ${name} is overloaded, so the host gets no such kernel\n`,
+    ),
+  };
 }
 
 /** An entry that is no plain name is mangled just enough that its parts can be read back. */

@@ -4,13 +4,7 @@ import { delimiter, isAbsolute, join } from 'node:path';
 import { hostMark } from '../artifact/host.js';
 import { KernelpactError } from '../errors.js';
 import { runChild } from './child-process.js';
-import {
-  discoveredEntries,
-  entryCode,
-  headerOf,
-  kernelOf,
-  withIndexTypes,
-} from './host-entries.js';
+import { discoverEntries, entryCode, headerOf, kernelOf, withIndexTypes } from './host-entries.js';
 import { translateForHost } from './host-source.js';
 import type { Job } from './options.js';
 import { CompilerRefusal, type RawImage, remembering, type Toolchain } from './toolchain.js';
@@ -146,7 +140,8 @@ async function build(
   const preludeEnd = preprocessed.lastIndexOf('\n', preprocessed.indexOf(definesName)) + 1;
   const { text, kernels } = translateForHost(preprocessed, preludeEnd);
 
-  const found = job.entries.length > 0 ? [] : discoveredEntries(kernels);
+  const { found, warnings } = discoverEntries(job.entries.length > 0 ? [] : kernels);
+  log += warnings.join('');
   const entries = [...job.entries, ...found];
   const known = entries.map((entry) => kernelOf(entry, kernels));
   const unit = [

@@ -106,7 +106,8 @@ export function planCompile(source: string, options: BuildOptions): Plan {
   checkOptions(options);
   const contracts = (options.contracts ?? []).map(modelOf);
   const common = {
-    source: source.replace(/^\uFEFF/, ''),
+    // NVRTC takes a file whose lines end in CR for a single line.
+    source: source.replace(/^\uFEFF/, '').replaceAll(/\r\n?/g, '\n'),
     defines: Object.entries(options.defines ?? {}).map(([name, value]) => toDefine(name, value)),
     includeDirs: (options.includeDirs ?? []).map((folder) => resolve(folder)),
     entries: [...new Set(contracts.map(({ entry }) => checkedEntry(entry)))].sort(),

@@ -20,6 +20,12 @@ typedef unsigned short ushort;
 typedef unsigned int uint;
 typedef unsigned long ulong;
 
+// Other compilers ignore this attribute, so that such a vector would silently be one element.
+#if !defined(__clang__)
+#define ext_vector_type(lanes) aligned(ext_vector_type_needs_clang_so_use_float4_and_its_kin)
+#define __ext_vector_type__ ext_vector_type
+#endif
+
 #ifndef HIP_DYNAMIC_SHARED
 #define HIP_DYNAMIC_SHARED(type, name) extern __shared__ type name[];
 #endif

@@ -102,6 +102,14 @@ test.each([
   expect(readdirSync(folder)).toHaveLength(3);
 });
 
+test('a source that gives no kernel is warned of', () => {
+  const { at, run } = project({ 'k.hip': 'template <class T> __global__ void k(T*) {}' });
+  expect(run(['--target', 'host', '-o', at('k.co')])).toMatchObject({
+    status: 0,
+    stderr: expect.stringContaining('no kernel for host'),
+  });
+});
+
 test('other failures have their own exit codes', () => {
   const { at, run } = project();
   const to = (output, env) => run(['--target', 'host', '-o', at(output)], env);
