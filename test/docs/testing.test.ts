@@ -1,0 +1,17 @@
+import { lacksRocm } from '../support/simulator.js';
+import { testPage } from './support/page.js';
+
+testPage('docs/testing.md', {
+  examples: {
+    'x[i + 1]': { saveAs: 'shift.hip' },
+    '"entry": "shift"': { saveAs: 'shift.contract.json' },
+    'verify shift.hip': { status: 1, skip: lacksRocm },
+    'expect.extend': { skip: lacksRocm },
+    'report.json': {
+      sim: 'gfx942',
+      replace: { '--bench': '--bench --filter saxpy' },
+      after: `grep -q '"verdict": "passed"' report.json`,
+    },
+    'add.xclbin': { notRun: "It needs a user's NPU program. test/verify/npu.test.ts runs one." },
+  },
+});
