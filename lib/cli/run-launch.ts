@@ -19,6 +19,7 @@ export interface RunFlags extends SourceFlags {
   arg?: string[];
   out?: string[];
   insts?: string;
+  trust?: boolean;
   device: string;
   json?: boolean;
 }
@@ -78,7 +79,7 @@ async function launchOnce(file: string, flags: RunFlags): Promise<void> {
 
   await using device = await openDevice(flags.device);
   const kernel = await ('artifact' in kernelFile
-    ? device.load(kernelFile.artifact, contract)
+    ? device.load(kernelFile.artifact, contract, { trust: flags.trust })
     : device.compile(kernelFile.source, contract, kernelFile.options));
   const buffers = await createBuffers(device, model, values, outputs);
   const args = nestArgs(model, new Map<string, unknown>([...values.scalars, ...buffers]));

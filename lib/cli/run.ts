@@ -15,6 +15,7 @@ export function addRunCommand(program: Command): void {
       collect,
     )
     .option('--insts <file>', "an NPU program's instruction stream")
+    .option('--trust', 'load an NPU program that cannot be proved')
     .option('--device <selector>', 'such as gpu, gpu:1, npu or host', 'auto')
     .option('--json', 'print JSON')
     .action(async (file: string, flags: RunFlags) => {

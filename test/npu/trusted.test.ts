@@ -91,6 +91,20 @@ describe.each(forms)('$form', ({ build, firstBuffer, opcode }) => {
     expect([save, restore].map(queueOf)).toEqual([0x1d204, 0x1d214]);
   });
 
+  test('with preemption code names old firmware', async () => {
+    const program = build(undefined, { sections: preemptionSections() });
+    const { result } = await onNpu({ npu: ['old-firmware'] }, program, async (tools, program) => {
+      const device = await tools.openDevice('npu');
+      return tools.failureOf(async () => {
+        const [from, to] = [0, 1].map(() => device.alloc('i32', 64));
+        (await tools.load(device, program, { trust: true })).launch({ from, to });
+        await to.read();
+      });
+    });
+    expect(result.code).toBe(opcode === 22 ? 'unsupported' : 'device-lost');
+    expect(result.message).toMatch(/firmware \(1.0.0.0\) or the kernel may be too old/);
+  });
+
   test('with preemption code is refused on npu1', async () => {
     const generation = 3;
     const program = build(undefined, { generation, sections: preemptionSections({ generation }) });

@@ -3,12 +3,13 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { xclbin } from '../npu/support/files.js';
 import { complement, copyContract, counting } from '../npu/support/scenario.js';
-import { copyStream } from '../npu/support/streams.js';
+import { copyStream, copyTransfers, raw, stream, transfer } from '../npu/support/streams.js';
 import { folderWith, kernelpact, simulating } from './support.js';
 
 const cwd = folderWith({
   'copy.xclbin': xclbin(),
   'insts.bin': copyStream(256),
+  'opaque.bin': stream([raw(0x86, 8), ...copyTransfers(256).flatMap(transfer)]),
   'copy.json': JSON.stringify(copyContract()),
   'too-long.json': JSON.stringify(copyContract('MLIR_AIE', 260)),
   'dev/accel/accel0': '',
@@ -86,13 +87,16 @@ test('verify finds the part of an output that an NPU program leaves unwritten', 
   expect(json.rules['out-of-bounds'].coverage).toBe('partial');
 });
 
-test('run takes a program with its stream', async () => {
-  const input = counting(64);
-  const [from, to] = copyContract().args.map(({ name }) => name);
-  const flags = ['--insts', 'insts.bin', '--contract', 'copy.json', '--device', 'npu'];
-  const values = ['--arg', `${from}=${input.join()}`, '--out', `${to}=out.bin`];
-  const { status, stderr } = await onNpu('', 'run', 'copy.xclbin', ...flags, ...values);
-  expect(status, stderr).toBe(0);
-  const written = new Uint8Array(readFileSync(join(cwd, 'out.bin')));
-  expect([...new Int32Array(written.buffer)]).toEqual(complement(input));
-});
+test.each([[['insts.bin']], [['opaque.bin', '--trust']]])(
+  'run takes a program with %j',
+  async (insts) => {
+    const input = counting(64);
+    const [from, to] = copyContract().args.map(({ name }) => name);
+    const flags = ['--insts', ...insts, '--contract', 'copy.json', '--device', 'npu'];
+    const values = ['--arg', `${from}=${input.join()}`, '--out', `${to}=out.bin`];
+    const { status, stderr } = await onNpu('', 'run', 'copy.xclbin', ...flags, ...values);
+    expect(status, stderr).toBe(0);
+    const written = new Uint8Array(readFileSync(join(cwd, 'out.bin')));
+    expect([...new Int32Array(written.buffer)]).toEqual(complement(input));
+  },
+);

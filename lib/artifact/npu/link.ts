@@ -107,6 +107,8 @@ class Program {
   readonly #pdis = new Set<Uint8Array>();
   /** The segments that hold a member section, which relocations may write to. */
   readonly #sections = new Map<number, Section>();
+  /** The segments that hold what the linker keeps for all programs. */
+  readonly #shared = new Map<Uint8Array, number>();
   readonly #controlData: number | undefined;
   readonly #preemption: Code['preemption'];
   #obstacle: string | undefined;
@@ -162,8 +164,8 @@ class Program {
   }
 
   #addShared(domain: Segment['domain'], data: Uint8Array): Source {
-    const known = this.#segments.findIndex((segment) => segment.data === data);
-    const index = known >= 0 ? known : this.#segments.push({ domain, data }) - 1;
+    const index = this.#shared.get(data) ?? this.#segments.push({ domain, data }) - 1;
+    this.#shared.set(data, index);
     checkLimit("The number of a program's allocations", index + 1, limits.npuAllocations);
     return { from: 'segment', index };
   }

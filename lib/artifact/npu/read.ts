@@ -28,6 +28,9 @@ export interface StoredProgram {
 /** What mlir-aie puts in an xclbin, for a PDI that comes without one. */
 const defaultUnit = { function: 0, operationsPerCycle: 2048, slots: 5 } as const;
 
+/** About what one takes in memory, once it is read. */
+const bytesPerRelocation = 64;
+
 export const isNpuFile = (head: Bytes): boolean =>
   [isXclbin, isPdi, isAieElf, isLoomImage, isStream].some((recognises) => recognises(head));
 
@@ -50,6 +53,7 @@ export async function readNpuFile(source: Source, insts: Source | undefined) {
     for (const data of fresh) held.add(data);
     const parts = [streamOf(executable), ...executable.pdis, ...fresh];
     total += parts.reduce((sum, part) => sum + part.length, 0);
+    total += executable.relocations.length * bytesPerRelocation;
     checkLimit('The size of all programs together', total, 4 * limits.npuProgramBytes);
     checkLimit('The number of programs', programs.length + 1, limits.npuPrograms);
     programs.push({ executable, program: prove(executable) });
