@@ -37,7 +37,7 @@ interface Example extends Surroundings {
   status?: number;
   /** Saves the block under this name, for other examples to use. */
   saveAs?: string;
-  /** Why a test cannot run this shell example. Programs are always run. */
+  /** Why a test cannot run this shell example, which is then only parsed. Programs are always run. */
   notRun?: string;
 }
 
@@ -124,8 +124,12 @@ export function testPage(path: string, page: Page = {}) {
     }
 
     for (const example of cases.filter(({ kind }) => kind === 'shell')) {
-      if (example.notRun) continue;
       const { commands, output } = splitTranscript(example);
+      if (example.notRun) {
+        test(`the commands at ${example.place} parse. ${example.notRun}`, () =>
+          expectRun(folder, `set -n\n${commands}`, {}));
+        continue;
+      }
       test.skipIf(cannotRun(example))(`the commands at ${example.place} run`, () =>
         expectRun(folder, codeOf(example, commands), example, output),
       );
