@@ -9,13 +9,13 @@ import type { RuleCoverage, VerifyReport } from '../verify/kernel/report.js';
 import { formatFailure, formatReport, formatViolation } from '../verify/kernel/report-text.js';
 import { verifyKernel } from '../verify/kernel/verifier.js';
 import { exitCodes } from './exit-codes.js';
-import { assignments, printJson } from './flags.js';
+import { assignments, printJson, type SourceFlags } from './flags.js';
 import { type JunitCase, writeJunit } from './junit.js';
 import { readKernelFile } from './kernel-file.js';
 import { readLaunchValues } from './launch-values.js';
 import { checkKeepsInputs } from './output-files.js';
 
-export interface VerifyFlags {
+export interface VerifyFlags extends SourceFlags {
   contract: string;
   insts?: string;
   trust?: boolean;
@@ -32,8 +32,6 @@ export interface VerifyFlags {
   cases?: number;
   seed?: number;
   timeout?: number;
-  define?: string[];
-  include?: string[];
   junit?: string;
   json?: boolean;
 }
@@ -87,11 +85,11 @@ export async function readVerifyValues(contract: Contract, texts: readonly strin
 
 export async function readKernelCode(
   file: string,
-  { define, include, insts, trust }: Pick<VerifyFlags, 'define' | 'include' | 'insts' | 'trust'>,
+  { insts, trust, ...sourceFlags }: SourceFlags & Pick<VerifyFlags, 'insts' | 'trust'>,
 ): Promise<KernelCode> {
   // A PDI is no artifact without its instruction stream.
   if (insts !== undefined) return { binary: file, insts, trust };
-  const read = await readKernelFile(file, { define, include });
+  const read = await readKernelFile(file, sourceFlags);
   if ('artifact' in read) return { binary: file, trust };
   return { ...read.options, source: read.source };
 }

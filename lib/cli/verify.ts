@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
-import { collect, duration, wholeNumber } from './flags.js';
+import { addSourceFlags, collect, duration, wholeNumber } from './flags.js';
 import type { VerifyFlags } from './verify-file.js';
 
 export function addVerifyCommand(program: Command): void {
   const sim = new Option('--sim <target>', 'check every access on a simulated GPU, such as gfx942');
-  program
+  const command = program
     .command('verify')
     .description('test that a kernel keeps its contract, in a child process')
     .argument('<file>', 'HIP source or a binary')
@@ -24,12 +24,11 @@ export function addVerifyCommand(program: Command): void {
     .option('--cases <count>', 'how many sets of scalars to try (default: 32)', wholeNumber)
     .option('--seed <seed>', 'decides the random values (default: 1)', wholeNumber)
     .option('--timeout <seconds>', 'the time limit of each launch (default: 30)', duration)
-    .option('-D, --define <name[=value]>', 'a macro for the source', collect)
-    .option('-I, --include <folder>', 'where #include looks', collect)
     .option('--junit <file>', 'write a JUnit report')
     .option('--json', 'print JSON')
     .action(async (file: string, flags: VerifyFlags) => {
       const { verifyFile } = await import('./verify-file.js');
       await verifyFile(file, flags);
     });
+  addSourceFlags(command);
 }

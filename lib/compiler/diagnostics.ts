@@ -2,7 +2,7 @@
 import { ContractError, KernelpactError, type Violation } from '../errors.js';
 import type { Job } from './options.js';
 import type { CompilerRefusal } from './toolchain.js';
-import { entryFilePrefix, sourceName } from './workspace.js';
+import { entryFilePrefix, entryPointsFile, sourceName } from './workspace.js';
 
 const maxLogLength = 32_000;
 /** Where NVRTC reports a name expression that is no kernel. */
@@ -53,8 +53,16 @@ export function errorOfRefusal(
   const remedy = crash
     ? `Check the flags, and that this compiler knows ${target}.`
     : likelyMistake(log, job);
-  const message = `${summary}\n${nameSource(log, fileName)}`.trimEnd();
+  const message = `${summary}\n${nameSource(withoutAftermath(log), fileName)}`.trimEnd();
   return new KernelpactError('compile-failed', message, { remedy });
+}
+
+/** After an error in the source, the code that names its kernels fails too, at great length. */
+function withoutAftermath(log: string): string {
+  const [first, ...later] = log.matchAll(errorLine);
+  const isOurs = ([, file = '']: RegExpMatchArray) =>
+    file.startsWith(entryFilePrefix) || file === entryPointsFile;
+  return first && !isOurs(first) ? log.slice(0, later.find(isOurs)?.index) : log;
 }
 
 /** A file written for hipcc fails deep inside headers, with errors that do not tell why. */

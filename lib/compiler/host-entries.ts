@@ -2,7 +2,7 @@
 import { canonicalEntry, type SignatureHeader } from '../artifact/signatures.js';
 import { namePartsOf } from './entry-names.js';
 import type { FoundKernel } from './host-source.js';
-import { signatureRecords } from './workspace.js';
+import { entryPointsFile, signatureRecords } from './workspace.js';
 
 const indexTypePrefix = 'kernelpact_index_type_';
 
@@ -35,7 +35,7 @@ export function entryCode(entries: readonly string[]): string {
     const call = `kernelpact::enterKernel<&${entry}, ${indexTypePrefix}${index}>(kernelpact_call, kernelpact_first, kernelpact_end)`;
     return `${head} asm("${symbolOf(entry, index)}"); ${head} { return ${call}; }\n`;
   });
-  return `${signatureRecords(entries, 'host')}# 1 "entry points"\n${functions.join('')}`;
+  return `${signatureRecords(entries, 'host')}# 1 "${entryPointsFile}"\n${functions.join('')}`;
 }
 
 /** Entries are written before their kernels have been read, so they leave this type open. */

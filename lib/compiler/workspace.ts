@@ -17,6 +17,8 @@ export const sourceName = 'kernelpact-source.hip';
 export const definesName = 'kernelpact-defines.h';
 /** Errors in the line that names entry `n` are reported in the file of this name and `n`. */
 export const entryFilePrefix = 'kernelpact-entry-';
+/** Errors in the host's entry functions are reported in this file. */
+export const entryPointsFile = 'entry points';
 
 const preludeFolder = packagePath('native/prelude');
 

@@ -1,7 +1,7 @@
 // Sources as people have them: written for hipcc, or saved by another system's editor.
 import { compile, compileBundle, readArtifact } from 'kernelpact';
 import { expect, test, vi } from 'vitest';
-import { describeEachTarget, failureOf } from './support.js';
+import { contractOf, describeEachTarget, failureOf } from './support.js';
 
 vi.stubEnv('KERNELPACT_CXX', 'g++');
 
@@ -30,6 +30,15 @@ describeEachTarget('a source', (target) => {
       expect(error.remedy).toMatch(/no standard headers/);
     },
   );
+
+  test("with a broken head gets no errors from kernelpact's own code", async () => {
+    const contracts = [contractOf('k')];
+    const { message } = await failureOf(
+      compile('__global__ viod k(Absent a) {}', { ...options, contracts }),
+    );
+    expect(message).toMatch(/kernel\.hip[:(]1/);
+    expect(message).not.toMatch(/kernelpact-entry|entry points/);
+  });
 
   test('with a plain mistake gets neither advice', async () => {
     const error = await failureOf(compile(`#include "absent.h"\n${kernel} {}`, options));

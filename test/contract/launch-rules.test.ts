@@ -84,6 +84,26 @@ describe('each rule', () => {
     expect(violations(mayOverlap, { ...good, y: x.view(1) })).toEqual([]);
   });
 
+  test("gfx942's FP8 and the standard one are different types", async () => {
+    const bytes = '__global__ void bytes(const uint8_t*) {}';
+    const args = [{ name: 'x', type: 'f8e4m3fnuz', access: 'read', length: 1 }];
+    const kernel = await device.compile(bytes, { entry: 'bytes', args, block: [1], grid: [1] });
+    const passing = (type) => violations(kernel, { x: device.alloc(type, 1) });
+    expect(['f8e4m3fnuz', 'f8e4m3', 'u8'].map(passing)).toEqual([[], ['type x'], ['type x']]);
+  });
+
+  test('a strided extent, and a bound for 32-bit offsets', async () => {
+    const kernel = await load({
+      x: { length: '(rows - 1) * stride + n' },
+      params: ['rows', 'stride'].map((name) => ({ name, type: 'u32' })),
+      requires: ['rows * stride <= 0x7fffffff'],
+    });
+    const check = (rows, stride) => violations(kernel, { ...good, rows, stride });
+    expect(check(3, 28)).toEqual([]);
+    expect(check(3, 29)).toEqual(['extent x']);
+    expect(check(1, 2 ** 31)).toEqual(['requires rows']);
+  });
+
   test('requires, with params and computed scalars', async () => {
     const kernel = await load({
       n: { value: 'rows * cols' },
