@@ -3,6 +3,7 @@ import { listDevices, openDevice } from 'kernelpact';
 import { afterEach, describe, expect, test, vi } from 'vitest';
 import { loadRuntime, native } from '../../dist/binding/runtime.js';
 import { SystemFiles } from '../../dist/runtime/system-files.js';
+import { runModule } from '../support/node.js';
 
 loadRuntime();
 const { enumerate, openDevice: openNatively } = native;
@@ -61,6 +62,22 @@ test('partitions of one card keep their own address, memory and compute units', 
   const expected = { id: 'gpu:2', computeUnits: 38, totalMemory: 24 * 2 ** 30 };
   expect(await infoOf('c1:00.2')).toMatchObject(expected);
   await expect(infoOf('c1:00.3')).rejects.toMatchObject({ code: 'no-device' });
+});
+
+test('an empty list names every mask in force, and none is changed', async () => {
+  vi.stubEnv('ROCR_VISIBLE_DEVICES', '1');
+  vi.stubEnv('HIP_VISIBLE_DEVICES', '1');
+  const before = { ...process.env };
+  machineWith([]);
+  await expect(infoOf('amd')).rejects.toThrow('ROCR_VISIBLE_DEVICES="1", HIP_VISIBLE_DEVICES="1"');
+  expect({ ...process.env }).toEqual(before);
+});
+
+test('looking for devices prints nothing', async () => {
+  const script = `import { listDevices, openDevice } from 'kernelpact';
+    await listDevices();
+    await (await openDevice('auto')).dispose();`;
+  expect(await runModule(script)).toEqual({ status: 0, stdout: '', stderr: '' });
 });
 
 describe('under HSA_OVERRIDE_GFX_VERSION=11.0.0', () => {

@@ -66,6 +66,13 @@ describe.skipIf(lacksRocm)('on a simulated GPU', () => {
     expect(json.device.target).toBe('gfx1151');
   });
 
+  test('a device that hangs is given up, as a fault of the runner', async () => {
+    const hanging = simulating('gfx1151', '--hang', '1');
+    const { status, json } = await selftest(hanging, ...args, '--timeout', '15');
+    expect([status, json.verdict, json.tests]).toEqual([3, 'runner-fault', []]);
+    expect(json.faults).toMatchObject([{ code: 'unresponsive', subject: 'gpu:0' }]);
+  });
+
   test('a test that kills the process of a healthy device fails, and the rest run', async () => {
     // Each process faults at its 12th kernel, which only the first case reaches.
     const { status, json } = await selftest(simulating('gfx1151', '--fault', '12'), ...args);
