@@ -36,6 +36,14 @@ export interface NativeDeviceInfo {
   maxGrid: Dimensions;
 }
 
+export interface FoundFunction {
+  handle: Handle;
+  maxThreads: number;
+  maxDynamicShared: number;
+  /** What `launchInPlace` reads. Undefined where the engine forbids buffers over native memory. */
+  frame: ArrayBuffer | undefined;
+}
+
 export const topics = { streams: 0, ledgers: 1 } as const;
 
 /** What `poll` returns for a stream that waits for `resume`. */
@@ -97,13 +105,15 @@ export interface RuntimeAddon {
     name: string,
     argBytes: number,
     pointerOffsets: Int32Array,
-  ): Promise<{ handle: Handle; maxThreads: number; maxDynamicShared: number }>;
+  ): Promise<FoundFunction>;
   findGlobal(module: Handle, name: string): { handle: Handle; misalignment: number };
 
   createStream(device: Handle): Handle;
   createStreamInBackground(device: Handle): Promise<Handle>;
   // Each of these takes the stream's next ticket, unless it throws.
   launch(stream: Handle, kernel: Handle, frame: Uint8Array): Backlog;
+  /** From the kernel's own frame, which names the stream. Undefined for an empty backlog. */
+  launchInPlace(kernel: Handle): Backlog | undefined;
   copy(stream: Handle, ...copy: CopyArguments): Backlog;
   fill(stream: Handle, ...fill: FillArguments): Backlog;
   follow(stream: Handle, streamOrGate: Handle, ticket: Ticket): Backlog;

@@ -137,7 +137,7 @@ export async function loadKernel<C extends Contract>(
     };
     const { globalsUse } = module;
     const LauncherOfDevice = info.kind === 'npu' ? NpuLauncher : Launcher;
-    const launcher = new LauncherOfDevice(session, model, { handle, argBytes, limits, globalsUse });
+    const launcher = new LauncherOfDevice(session, model, { found, argBytes, limits, globalsUse });
     const life = new Shared({ release: () => module.release(handle) });
     return new Kernel(contract, module, { launcher, life });
   } catch (error) {

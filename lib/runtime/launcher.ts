@@ -1,5 +1,5 @@
 import { LaunchFrame } from '../binding/launch-frame.js';
-import { type Handle, native, noHandle } from '../binding/runtime.js';
+import { type FoundFunction, noHandle } from '../binding/runtime.js';
 import { checkExactly } from '../contract/exact-checker.js';
 import { type FastChecker, generateChecker } from '../contract/generated-checker.js';
 import { type GeometryLimits, geometrySlots, type LaunchSite } from '../contract/launch-site.js';
@@ -17,7 +17,7 @@ import type { Session } from './session.js';
 export type MutableUse = { -readonly [Key in keyof Use]: Use[Key] };
 
 export interface LoadedFunction {
-  readonly handle: Handle;
+  readonly found: FoundFunction;
   readonly argBytes: number;
   readonly limits: GeometryLimits;
   readonly globalsUse: Use | undefined;
@@ -27,7 +27,6 @@ export interface LoadedFunction {
 export class Launcher {
   readonly model: ContractModel;
   readonly session: Session;
-  readonly #handle: Handle;
   readonly #frame: LaunchFrame;
   readonly #site: LaunchSite<Region>;
   readonly #checkFast: FastChecker;
@@ -40,8 +39,7 @@ export class Launcher {
   constructor(session: Session, model: ContractModel, loaded: LoadedFunction) {
     this.session = session;
     this.model = model;
-    this.#handle = loaded.handle;
-    this.#frame = new LaunchFrame(model.buffers.length, loaded.argBytes);
+    this.#frame = new LaunchFrame(loaded.found, model.buffers.length, loaded.argBytes);
     this.#site = {
       device: session,
       limits: loaded.limits,
@@ -111,7 +109,7 @@ export class Launcher {
   snapshot(): PackedLaunch {
     return {
       kind: 'launch',
-      kernel: this.#handle,
+      kernel: this.#frame.kernel,
       // From Node's pool of small buffers, which costs far less than an ArrayBuffer each.
       frame: Buffer.from(this.#frame.bytes),
       uses: copyUses(this.uses),
@@ -131,11 +129,7 @@ export class Launcher {
     checkUses(uses);
     try {
       queue.order(uses);
-      queue.accept(
-        native.launch(queue.handle, this.#handle, this.#frame.bytes),
-        uses,
-        lane.onFailed,
-      );
+      queue.accept(this.#frame.launchOn(queue.handle), uses, lane.onFailed);
     } catch (error) {
       throw queue.refusal(error);
     }

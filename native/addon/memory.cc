@@ -2,6 +2,7 @@
 
 #include "addon/arguments.h"
 #include "addon/errors.h"
+#include "addon/external_buffer.h"
 #include "addon/surface.h"
 #include "core/parallel_copy.h"
 
@@ -90,17 +91,12 @@ Napi::Value mapMemory(const Napi::CallbackInfo& info) {
   const uint64_t bytes = args.count(2);
   auto region = std::make_unique<Region>(args.region(0, bytes));
   std::byte* data = hostBytes(*region);
-  const auto finalize = [](napi_env, void*, void* hint) { delete static_cast<Region*>(hint); };
-  napi_value buffer = nullptr;
-  const napi_status status =
-      napi_create_external_arraybuffer(args.env, data, bytes, finalize, region.get(), &buffer);
-  if (status == napi_no_external_buffers_allowed) return args.env.Undefined();
-  // Node has the finalizer by now, and runs it even if the buffer could not be made.
-  Region* shared = region.release();
-  if (status != napi_ok) throw Napi::Error::New(args.env);
-  Napi::Object(args.env, buffer).TypeTag(&kMappingTag);
+  Region* shared = region.get();
+  const Napi::Value buffer = externalBuffer(args.env, data, bytes, std::move(region));
+  if (buffer.IsUndefined()) return buffer;
+  buffer.As<Napi::Object>().TypeTag(&kMappingTag);
   napi_wrap(args.env, buffer, shared, nullptr, nullptr, nullptr);
-  return {args.env, buffer};
+  return buffer;
 }
 
 Napi::Value detach(const Napi::CallbackInfo& info) {

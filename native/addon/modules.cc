@@ -1,5 +1,7 @@
 #include "addon/arguments.h"
 #include "addon/errors.h"
+#include "addon/external_buffer.h"
+#include "addon/operations.h"
 #include "addon/surface.h"
 
 namespace kernelpact::addon {
@@ -27,7 +29,7 @@ Napi::Value findFunction(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   const auto& module = args.object<Module>(0);
   const std::shared_ptr<Context>& context = args.entry(0).context;
-  const auto function = std::make_shared<Function>();
+  const auto function = std::make_shared<FramedFunction>();
   function->owner = module->owner;
   function->module = module;
   function->argBytes = args.count32(2);
@@ -37,13 +39,17 @@ Napi::Value findFunction(const Napi::CallbackInfo& info) {
     const bool fits = offset >= 0 && offset + sizeof(uint64_t) <= function->argBytes;
     if (!fits && offset != Function::kNotPassed) refuse("pointers inside the arguments");
   }
+  function->frame = std::make_shared<std::byte[]>(function->frameBytes());
 
   const auto work = [context, module, function, name = args.text(1)]() -> Environment::Finish {
     module->resolve(name, *function);
-    return [function, finish = newHandle(function, context)](Napi::Env env) {
+    return [function,
+            finish = newHandle(std::shared_ptr<Function>(function), context)](Napi::Env env) {
       Napi::Object found = Napi::Object::New(env);
       found["maxThreads"] = function->maxThreads;
       found["maxDynamicShared"] = function->maxDynamicShared;
+      found["frame"] = externalBuffer(env, function->frame.get(), function->frameBytes(),
+                                      std::make_unique<std::shared_ptr<void>>(function->frame));
       found["handle"] = finish(env);
       return found;
     };

@@ -6,13 +6,20 @@
 namespace kernelpact::addon {
 namespace {
 
-constexpr size_t kGeometryBytes = 32;
-static_assert(sizeof(Geometry) <= kGeometryBytes);
+struct FrameHeader {
+  Geometry geometry;
+  Handles::Id stream;
+};
+static_assert(sizeof(FrameHeader) == 32);
 
 struct BufferSlot {
   double handle;
   double offset;
 };
+
+size_t argumentsAt(const Function& function) {
+  return sizeof(FrameHeader) + function.pointerOffsets.size() * sizeof(BufferSlot);
+}
 
 void checkGeometry(const Geometry& geometry, const Function& function) {
   uint64_t threads = 1;
@@ -52,25 +59,36 @@ void requireOwner(const Resource& resource, const Device* device) {
   if (resource.owner != device) refuse("a handle of the same device");
 }
 
+size_t FramedFunction::frameBytes() const { return argumentsAt(*this) + argBytes; }
+
+Handles::Id FramedFunction::streamInFrame() const {
+  Handles::Id stream = 0;
+  std::memcpy(&stream, frame.get() + offsetof(FrameHeader, stream), sizeof stream);
+  return stream;
+}
+
 void readLaunch(const Arguments& args, size_t first, const Device* device, Launch& launch) {
-  share(launch.function, args.object<Function>(first));
-  const Function& function = *launch.function;
-  requireOwner(function, device);
-
+  const auto& function = args.object<Function>(first);
   const std::span<const std::byte> frame = args.bytes(first + 1);
-  const size_t slotBytes = function.pointerOffsets.size() * sizeof(BufferSlot);
-  if (frame.size() != kGeometryBytes + slotBytes + function.argBytes) refuse("this kernel's frame");
-  std::memcpy(&launch.geometry, frame.data(), sizeof(Geometry));
-  checkGeometry(launch.geometry, function);
-  const std::span<const std::byte> packed = frame.last(function.argBytes);
-  launch.args.assign(packed.begin(), packed.end());
+  if (frame.size() != framed(*function).frameBytes()) refuse("this kernel's frame");
+  readFrame(args.state.handles, function, frame.data(), device, launch);
+}
 
-  launch.buffers.resize(function.pointerOffsets.size());
+void readFrame(const Handles& handles, const std::shared_ptr<Function>& function,
+               const std::byte* frame, const Device* device, Launch& launch) {
+  requireOwner(*function, device);
+  share(launch.function, function);
+  std::memcpy(&launch.geometry, frame, sizeof(Geometry));
+  checkGeometry(launch.geometry, *function);
+  const std::byte* packed = frame + argumentsAt(*function);
+  launch.args.assign(packed, packed + function->argBytes);
+
+  launch.buffers.resize(function->pointerOffsets.size());
   for (size_t index = 0; index < launch.buffers.size(); ++index) {
     BufferSlot slot{};
-    std::memcpy(&slot, frame.data() + kGeometryBytes + index * sizeof slot, sizeof slot);
-    readBuffer(args.state.handles, slot, device, launch.buffers[index]);
-    const int32_t pointerOffset = function.pointerOffsets[index];
+    std::memcpy(&slot, frame + sizeof(FrameHeader) + index * sizeof slot, sizeof slot);
+    readBuffer(handles, slot, device, launch.buffers[index]);
+    const int32_t pointerOffset = function->pointerOffsets[index];
     if (pointerOffset == Function::kNotPassed) continue;
     const uint64_t address = launch.buffers[index].address();
     std::memcpy(&launch.args[pointerOffset], &address, sizeof address);

@@ -6,7 +6,24 @@
 
 namespace kernelpact::addon {
 
-// (function, frame). lib/binding/launch-frame.ts describes the frame.
+// What every function handle holds. JavaScript packs a launch straight into the frame, which
+// lib/binding/launch-frame.ts describes.
+struct FramedFunction : Function {
+  // Shared with the ArrayBuffer over it.
+  std::shared_ptr<std::byte[]> frame;
+
+  size_t frameBytes() const;
+  Handles::Id streamInFrame() const;
+};
+
+inline const FramedFunction& framed(const Function& function) {
+  return static_cast<const FramedFunction&>(function);
+}
+
+void readFrame(const Handles& handles, const std::shared_ptr<Function>& function,
+               const std::byte* frame, const Device* device, Launch& launch);
+
+// (function, frame)
 void readLaunch(const Arguments& args, size_t first, const Device* device, Launch& launch);
 // (to, toOffset, from, fromOffset, bytes)
 Copy readCopy(const Arguments& args, size_t first, const Device* device);

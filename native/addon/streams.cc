@@ -45,6 +45,18 @@ Napi::Value launch(const Napi::CallbackInfo& info) {
   return submit(args, stream, std::as_const(scratch));
 }
 
+// The same through the function's own frame. Each N-API call that this saves is 1% of a launch.
+Napi::Value launchInPlace(const Napi::CallbackInfo& info) {
+  const Arguments args(info);
+  const Handles& handles = args.state.handles;
+  const auto& function = args.object<Function>(0);
+  Stream& stream = *handles.get<Stream>(framed(*function).streamInFrame());
+  Launch& scratch = args.state.scratchLaunch;
+  readFrame(handles, function, framed(*function).frame.get(), stream.owner, scratch);
+  const size_t backlog = submitTo(args.state.scheduler, stream, std::as_const(scratch));
+  return backlog == 0 ? Napi::Value() : args.exact(backlog);
+}
+
 Napi::Value copy(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   Stream& stream = *args.object<Stream>(0);
@@ -170,6 +182,7 @@ void exportStreams(Napi::Object exports) {
   exportFunction<createStream>(exports, "createStream");
   exportFunction<createStreamInBackground>(exports, "createStreamInBackground");
   exportFunction<launch>(exports, "launch");
+  exportFunction<launchInPlace>(exports, "launchInPlace");
   exportFunction<copy>(exports, "copy");
   exportFunction<fill>(exports, "fill");
   exportFunction<follow>(exports, "follow");
