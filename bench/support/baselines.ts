@@ -54,7 +54,8 @@ export async function gpuBaseline(info: DeviceInfo): Promise<Baseline> {
   const tables = ['driver', 'amd_driver', 'nvidia_driver', 'gpu'].map(
     (name) => `native/hip/${name}.cc`,
   );
-  const sources = ['bench/baselines/gpu.cc', 'native/core/shared_library.cc', ...tables];
+  const core = ['native/core/shared_library.cc', 'native/core/threads.cc'];
+  const sources = ['bench/baselines/gpu.cc', ...core, ...tables];
   const { folder, program } = build(['-Inative', ...sources, '-ldl']);
 
   const artifact = await compile(saxpySource, {
