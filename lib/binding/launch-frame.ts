@@ -4,6 +4,8 @@ const headerBytes = 32;
 const streamSlot = 7;
 const slotBytes = 16;
 
+export const bufferSlots = { memory: 0, offset: 1 } as const;
+
 /**
  * All of one launch, so that it crosses into C++ in one call: the geometry, the stream, a handle
  * and an offset for each buffer, and the packed arguments, where the addon puts the addresses.
@@ -13,7 +15,6 @@ export class LaunchFrame {
   readonly bytes: Uint8Array;
   readonly geometry: Uint32Array;
   readonly args: DataView;
-  readonly #slots: Float64Array;
   readonly #isInPlace: boolean;
 
   constructor({ handle, frame }: FoundFunction, buffers: number, argBytes: number) {
@@ -22,14 +23,13 @@ export class LaunchFrame {
     this.kernel = handle;
     this.bytes = new Uint8Array(memory);
     this.geometry = new Uint32Array(memory, 0, headerBytes / 4);
-    this.#slots = new Float64Array(memory, headerBytes, buffers * 2);
     this.args = new DataView(memory, argsAt);
     this.#isInPlace = frame !== undefined;
   }
 
-  setBuffer(index: number, memory: Handle, offset: number): void {
-    this.#slots[2 * index] = memory;
-    this.#slots[2 * index + 1] = offset;
+  /** Where one buffer goes, at `bufferSlots`. */
+  slotOf(buffer: number): Float64Array {
+    return new Float64Array(this.bytes.buffer, headerBytes + buffer * slotBytes, 2);
   }
 
   launchOn(stream: Handle): Backlog {

@@ -16,9 +16,9 @@ import type { Arg, BufferArg, ContractModel, Expression, ScalarArg } from './mod
 import { scalarFault, storeScalar } from './scalars.js';
 
 /** The bytes of an allocation that the kernel may touch through one argument. */
-interface Extent {
+interface Extent<Facts = BufferFacts> {
   readonly arg: BufferArg;
-  readonly block: object;
+  readonly facts: Facts;
   readonly start: number;
   readonly end: number;
 }
@@ -29,20 +29,21 @@ export function isPassed(arg: Arg): boolean {
   return arg.kind === 'buffer' || arg.value === undefined;
 }
 
-class LaunchCheck {
+class LaunchCheck<Facts extends BufferFacts> {
   readonly violations: Violation[] = [];
-  readonly #site: LaunchSite;
+  readonly #site: LaunchSite<Facts>;
   /** By path. Arguments inside a struct that was missing or wrong have no entry. */
   readonly #given = new Map<string, unknown>();
   readonly #integers = new Map<string, bigint>();
 
-  constructor(model: ContractModel, site: LaunchSite, values: unknown) {
+  constructor(model: ContractModel, site: LaunchSite<Facts>, values: unknown) {
     this.#site = site;
     // The caller's getters all run here, before anything is judged or packed.
     this.#collect([...model.args, ...model.params], values, '');
 
     for (const scalar of model.scalars) this.#scalar(scalar);
-    const extents = model.buffers.flatMap((buffer, index) => this.#buffer(buffer, index) ?? []);
+    const found = model.buffers.map((buffer) => this.#buffer(buffer));
+    const extents = found.filter((extent) => extent !== undefined);
     for (const [index, extent] of extents.entries()) {
       for (const earlier of extents.slice(0, index)) this.#alias(earlier, extent);
     }
@@ -52,6 +53,12 @@ class LaunchCheck {
       this.#refuse('requires', arg, condition.text, this.#operands(condition) || 'false');
     }
     this.#geometry(model);
+
+    if (this.violations.length > 0) return;
+    for (const [index, bind] of site.binders.entries()) {
+      const extent = found[index];
+      bind(extent?.facts, extent ? extent.end - extent.start : 0);
+    }
   }
 
   #refuse(rule: LaunchRule, arg: string, expected: string, actual: string): undefined {
@@ -123,12 +130,10 @@ class LaunchCheck {
     if (offset >= 0) storeScalar(this.#site.bytes, offset, type, number);
   }
 
-  #buffer(arg: BufferArg, index: number): Extent | undefined {
+  #buffer(arg: BufferArg): Extent<Facts> | undefined {
     const { path, type } = arg;
     const value = this.#given.get(path);
     const facts = this.#site.factsOf(value);
-    this.#site.buffers[index] = facts;
-    this.#site.extents[index] = 0;
     const isAbsent = value === undefined || value === null;
     if (!this.#given.has(path) || (isAbsent && arg.optional)) return undefined;
 
@@ -147,11 +152,10 @@ class LaunchCheck {
       this.#refuse('extent', path, `at least ${length} elements${origin}`, String(facts.length));
     }
     const bytes = Math.min(Number(length), facts.length) * sizeOf(facts.type);
-    this.#site.extents[index] = bytes;
-    return { arg, block: facts.block, start: facts.byteOffset, end: facts.byteOffset + bytes };
+    return { arg, facts, start: facts.byteOffset, end: facts.byteOffset + bytes };
   }
 
-  #isUsable({ path, align }: BufferArg, facts: BufferFacts): boolean {
+  #isUsable({ path, align }: BufferArg, facts: Facts): boolean {
     if (facts.disposed) {
       this.#refuse('disposed', path, 'a live buffer', 'a disposed one');
       return false;
@@ -171,7 +175,7 @@ class LaunchCheck {
 
   #alias(a: Extent, b: Extent): void {
     const shared = Math.min(a.end, b.end) - Math.max(a.start, b.start);
-    if (a.block !== b.block || shared <= 0) return;
+    if (a.facts.block !== b.facts.block || shared <= 0) return;
     const allowed = allowedOverlap(a.arg, b.arg);
     const isSameRange = a.start === b.start && a.end === b.end;
     if (allowed === 'any' || (allowed === 'same-range' && isSameRange)) return;
@@ -224,6 +228,10 @@ class LaunchCheck {
 }
 
 /** Returns all violations. With none, the site holds the packed launch. */
-export function checkExactly(model: ContractModel, site: LaunchSite, values: unknown): Violation[] {
+export function checkExactly<Facts extends BufferFacts>(
+  model: ContractModel,
+  site: LaunchSite<Facts>,
+  values: unknown,
+): Violation[] {
   return new LaunchCheck(model, site, values).violations;
 }

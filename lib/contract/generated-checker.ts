@@ -5,6 +5,7 @@ import { integerRange, isInteger, sizeOf } from './element-types.js';
 import { isPassed } from './exact-checker.js';
 import {
   allowedOverlap,
+  type BufferFacts,
   geometrySlots,
   type LaunchSite,
   maxThreadsPerDimension,
@@ -36,22 +37,25 @@ interface BoundBuffer {
   readonly bytes: string;
 }
 
-class CheckerWriter {
+class CheckerWriter<Facts extends BufferFacts> {
   readonly constants: unknown[] = [];
   readonly lines: string[] = [];
   /** The variable that holds each argument, by path. */
   readonly #variables = new Map<string, string>();
   #count = 0;
 
-  constructor(model: ContractModel, site: LaunchSite) {
+  constructor(model: ContractModel, site: LaunchSite<Facts>) {
     this.#collect([...model.args, ...model.params], 'values');
     for (const scalar of model.scalars) this.#scalar(scalar);
-    const buffers = model.buffers.map((buffer, index) => this.#buffer(buffer, index));
+    const buffers = model.buffers.map((buffer) => this.#buffer(buffer));
     for (const [index, buffer] of buffers.entries()) {
       for (const earlier of buffers.slice(0, index)) this.#alias(earlier, buffer);
     }
     for (const { term } of model.requires) this.#require(`${this.#term(term)} !== 0`);
     this.#geometry(model, site);
+    for (const [index, { facts, bytes }] of buffers.entries()) {
+      this.lines.push(`${this.#constant(site.binders[index])}(${facts}, ${bytes});`);
+    }
   }
 
   #constant(value: unknown): string {
@@ -138,11 +142,10 @@ class CheckerWriter {
     }
   }
 
-  #buffer(arg: BufferArg, index: number): BoundBuffer {
+  #buffer(arg: BufferArg): BoundBuffer {
     const value = this.#variables.get(arg.path) as string;
     const facts = this.#variable(`factsOf(${value})`);
     const bytes = this.#variable('0');
-    this.lines.push(`buffers[${index}] = ${facts};`);
     this.lines.push(arg.optional ? `if (${value} !== undefined && ${value} !== null) {` : '{');
     this.#require(`${facts} !== undefined && ${facts}.type === ${this.#constant(arg.type)}`);
     this.#require(`${facts}.device === device && !${facts}.disposed`);
@@ -150,7 +153,6 @@ class CheckerWriter {
     const length = this.#term(arg.length.term);
     this.#requireWithin(length, 0, `${facts}.length`);
     this.lines.push(`${bytes} = ${length} * ${sizeOf(arg.type)}; }`);
-    this.lines.push(`extents[${index}] = ${bytes};`);
     return { arg, facts, bytes };
   }
 
@@ -176,7 +178,7 @@ class CheckerWriter {
     return value;
   }
 
-  #geometry(model: ContractModel, { limits }: LaunchSite): void {
+  #geometry(model: ContractModel, { limits }: LaunchSite<Facts>): void {
     const blocks = ([0, 1, 2] as const).map((axis) => {
       const required = limits.requiredBlock?.[axis];
       const [least, most] = [required ?? 1, required ?? limits.maxBlock[axis]];
@@ -192,11 +194,14 @@ class CheckerWriter {
 }
 
 /** Where the process forbids code generation, the checker passes nothing. */
-export function generateChecker(model: ContractModel, site: LaunchSite): FastChecker {
+export function generateChecker<Facts extends BufferFacts>(
+  model: ContractModel,
+  site: LaunchSite<Facts>,
+): FastChecker {
   const { constants, lines } = new CheckerWriter(model, site);
   const source = `
     'use strict';
-    const { device, factsOf, geometry, bytes, buffers, extents } = site;
+    const { device, factsOf, geometry, bytes } = site;
     const [${constants.map((_, index) => `c${index}`).join(', ')}] = constants;
     return function check(values) {
       ${lines.join('\n')}

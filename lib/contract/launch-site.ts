@@ -32,6 +32,9 @@ export const maxThreadsPerDimension = 2 ** 32 - 1;
 
 export const geometrySlots = { grid: 0, block: 3, sharedBytes: 6 } as const;
 
+/** Takes a buffer, or none for an optional one, and how many bytes the kernel may touch. */
+export type Binder<Facts> = (facts: Facts | undefined, bytes: number) => void;
+
 export interface LaunchSite<Facts extends BufferFacts = BufferFacts> {
   readonly device: BufferFacts['device'];
   readonly limits: GeometryLimits;
@@ -43,10 +46,8 @@ export interface LaunchSite<Facts extends BufferFacts = BufferFacts> {
   readonly geometry: Uint32Array;
   /** Out: the scalars at their offsets. Other bytes are never touched. */
   readonly bytes: DataView;
-  /** Out: one for each of the model's buffers; undefined for an optional one left out. */
-  readonly buffers: (Facts | undefined)[];
-  /** Out: how many bytes of each buffer the kernel may touch. */
-  readonly extents: Float64Array;
+  /** Out: one for each of the model's buffers, called only once the whole launch has passed. */
+  readonly binders: readonly Binder<Facts>[];
 }
 
 /** How two buffers of a contract may lie in memory. */

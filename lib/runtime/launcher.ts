@@ -1,16 +1,22 @@
-import { LaunchFrame } from '../binding/launch-frame.js';
+import { bufferSlots, LaunchFrame } from '../binding/launch-frame.js';
 import { type FoundFunction, noHandle } from '../binding/runtime.js';
 import { checkExactly } from '../contract/exact-checker.js';
 import { type FastChecker, generateChecker } from '../contract/generated-checker.js';
-import { type GeometryLimits, geometrySlots, type LaunchSite } from '../contract/launch-site.js';
+import {
+  type Binder,
+  type GeometryLimits,
+  geometrySlots,
+  type LaunchSite,
+} from '../contract/launch-site.js';
 import type { ContractModel } from '../contract/model.js';
 import { ContractError, KernelpactError } from '../errors.js';
 import { regionOf } from './buffer.js';
+import type { DeviceBlock } from './device-block.js';
 import { MirrorCopies } from './mirror-copies.js';
 import { blockFor, canBorrow } from './npu-loans.js';
 import type { PackedLaunch } from './operations.js';
 import type { Lane } from './order/lane.js';
-import { checkUses, copyUses, Usage, type Use } from './order/usage.js';
+import { areUnhindered, checkUses, copyUses, Usage, type Use } from './order/usage.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
@@ -40,6 +46,11 @@ export class Launcher {
     this.session = session;
     this.model = model;
     this.#frame = new LaunchFrame(loaded.found, model.buffers.length, loaded.argBytes);
+    const usage = new Usage(session);
+    this.uses = model.buffers.map(({ access, partial }) => {
+      const reads = access !== 'write' || partial;
+      return { usage, start: 0, end: 0, reads, writes: access !== 'read' };
+    });
     this.#site = {
       device: session,
       limits: loaded.limits,
@@ -47,22 +58,14 @@ export class Launcher {
       canBorrow: (region) => canBorrow(session, region),
       geometry: this.#frame.geometry,
       bytes: this.#frame.args,
-      buffers: model.buffers.map(() => undefined),
-      extents: new Float64Array(model.buffers.length),
+      binders: this.uses.map((use, index) => this.#binder(use, this.#frame.slotOf(index))),
     };
     this.#checkFast = generateChecker(model, this.#site);
-
-    const usage = new Usage(session);
-    this.uses = model.buffers.map(({ access, partial }) => {
-      const reads = access !== 'write' || partial;
-      return { usage, start: 0, end: 0, reads, writes: access !== 'read' };
-    });
     if (loaded.globalsUse) this.uses.push(loaded.globalsUse);
   }
 
   /** Throws a ContractError, or fills the frame. False if the grid is empty. */
   pack(values: unknown): boolean {
-    const site = this.#site;
     if (this.#isPacking) {
       throw new KernelpactError(
         'busy',
@@ -70,29 +73,13 @@ export class Launcher {
       );
     }
     this.#isPacking = true;
+    this.#copies = undefined;
     try {
       if (!this.#checkFast(values)) this.#checkExactly(values);
     } finally {
       this.#isPacking = false;
     }
-
-    this.#copies = undefined;
-    for (let index = 0; index < site.buffers.length; index++) {
-      const region = site.buffers[index];
-      const use = this.uses[index] as MutableUse;
-      // A forgotten buffer must stay collectable.
-      site.buffers[index] = undefined;
-      const block = region && blockFor(this.session, region);
-      this.#frame.setBuffer(index, block?.handle ?? noHandle, region?.byteOffset ?? 0);
-      if (block) use.usage = block.usage;
-      use.start = region ? region.block.base + region.byteOffset : 0;
-      use.end = use.start + (site.extents[index] as number);
-      if (block && block.usage !== region.block.usage) {
-        this.#copies ??= new MirrorCopies();
-        this.#copies.add(region, this.session, block, use);
-      }
-    }
-    const { geometry } = site;
+    const { geometry } = this.#site;
     const { grid } = geometrySlots;
     return geometry[grid] !== 0 && geometry[grid + 1] !== 0 && geometry[grid + 2] !== 0;
   }
@@ -117,6 +104,31 @@ export class Launcher {
     };
   }
 
+  /** A closure for each buffer, which V8 inlines into the checker with its arrays as constants. */
+  #binder(use: MutableUse, slot: Float64Array): Binder<Region> {
+    const { session } = this;
+    const { memory, offset } = bufferSlots;
+    return (region, bytes) => {
+      if (region === undefined) {
+        slot[memory] = noHandle;
+        use.start = use.end = 0;
+        return;
+      }
+      const block = blockFor(session, region);
+      slot[memory] = block.handle;
+      slot[offset] = region.byteOffset;
+      use.usage = block.usage;
+      use.start = region.block.base + region.byteOffset;
+      use.end = use.start + bytes;
+      if (block.usage !== region.block.usage) this.#addMirror(region, block, use);
+    };
+  }
+
+  #addMirror(region: Region, mirror: DeviceBlock, use: Use): void {
+    this.#copies ??= new MirrorCopies();
+    this.#copies.add(region, this.session, mirror, use);
+  }
+
   #takeCopies(): MirrorCopies | undefined {
     const copies = this.#copies;
     this.#copies = undefined;
@@ -126,9 +138,10 @@ export class Launcher {
   #queueLaunch(lane: Lane): void {
     const uses = this.uses;
     const { queue } = lane;
-    checkUses(uses);
+    const isUnhindered = areUnhindered(uses, queue);
+    if (!isUnhindered) checkUses(uses);
     try {
-      queue.order(uses);
+      if (!isUnhindered) queue.order(uses);
       queue.accept(this.#frame.launchOn(queue.handle), uses, lane.onFailed);
     } catch (error) {
       throw queue.refusal(error);
@@ -138,7 +151,6 @@ export class Launcher {
   #checkExactly(values: unknown): void {
     const violations = checkExactly(this.model, this.#site, values);
     if (violations.length === 0) return;
-    this.#site.buffers.fill(undefined);
     throw new ContractError(`The launch breaks the contract of ${this.model.entry}`, violations);
   }
 }

@@ -33,14 +33,6 @@ void refuse(const char* expected) {
   throw Failure("invalid-argument", std::string("The addon expected ") + expected);
 }
 
-uint64_t countOf(double value) {
-  constexpr double kGreatest = 9007199254740992.0;
-  if (!(value >= 0 && value <= kGreatest)) refuse("a count");
-  const auto count = static_cast<uint64_t>(value);
-  if (static_cast<double>(count) != value) refuse("a whole number");
-  return count;
-}
-
 uint64_t Arguments::count(size_t index) const {
   double value = 0;
   if (napi_get_value_double(env, info_[index], &value) != napi_ok) refuse("a number");

@@ -9,7 +9,13 @@ namespace kernelpact::addon {
 [[noreturn]] void refuse(const char* expected);
 
 // A whole number from 0 to 2^53.
-uint64_t countOf(double value);
+inline uint64_t countOf(double value) {
+  constexpr double kGreatest = 9007199254740992.0;
+  if (!(value >= 0 && value <= kGreatest)) refuse("a count");
+  const auto count = static_cast<int64_t>(value);
+  if (static_cast<double>(count) != value) refuse("a whole number");
+  return count;
+}
 
 // Reads a call's arguments, trusting none. Nothing here runs JavaScript, so what it returns stays
 // valid until the call ends.

@@ -8,7 +8,7 @@ namespace {
 
 struct FrameHeader {
   Geometry geometry;
-  Handles::Id stream;
+  uint32_t stream;
 };
 static_assert(sizeof(FrameHeader) == 32);
 
@@ -62,7 +62,7 @@ void requireOwner(const Resource& resource, const Device* device) {
 size_t FramedFunction::frameBytes() const { return argumentsAt(*this) + argBytes; }
 
 Handles::Id FramedFunction::streamInFrame() const {
-  Handles::Id stream = 0;
+  uint32_t stream = 0;
   std::memcpy(&stream, frame.get() + offsetof(FrameHeader, stream), sizeof stream);
   return stream;
 }

@@ -7,10 +7,11 @@ namespace kernelpact::addon {
 // Returns the length of the backlog after the work has been submitted.
 template <typename Work>
 size_t submitTo(Scheduler& scheduler, Stream& stream, Work&& work) {
-  const auto lock = scheduler.lock();
+  const auto lock = scheduler.lockUnlessAsleep();
   stream.submit(std::forward<Work>(work));
-  if (stream.backlog() > 0) scheduler.wake();
-  return stream.backlog();
+  const size_t backlog = stream.backlog();
+  if (backlog > 0) scheduler.wake();
+  return backlog;
 }
 
 template <typename Work>

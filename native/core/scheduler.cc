@@ -53,7 +53,7 @@ void Scheduler::watch(const Stream& stream, Ticket ticket) {
 }
 
 void Scheduler::wake() {
-  if (std::exchange(isAsleep_, false)) doorbell_->ring();
+  if (isAsleep_.exchange(false)) doorbell_->ring();
 }
 
 void Scheduler::advance() {
@@ -103,8 +103,10 @@ void Scheduler::run() {
       const exit_gate::Pass pass;
       const std::lock_guard lock(mutex_);
       if (isStopping_) return;
-      activity = step();
-      isAsleep_ = activity == Activity::kIdle;
+      if (!isAsleep_) {
+        activity = step();
+        if (activity == Activity::kIdle) isAsleep_ = true;
+      }
     }
     // Even a moving scheduler pauses, or JavaScript might never get the mutex.
     if (activity == Activity::kIdle) {

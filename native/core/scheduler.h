@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <mutex>
 #include <thread>
@@ -24,6 +25,11 @@ class Scheduler {
 
   // Guards all streams and gates. Every method below needs it held.
   std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
+
+  // Enough for a caller whose last step is `wake`: the thread touches nothing while it is asleep.
+  std::unique_lock<std::mutex> lockUnlessAsleep() {
+    return isAsleep_ ? std::unique_lock<std::mutex>() : lock();
+  }
 
   void add(std::shared_ptr<Stream> stream);
   void remove(const Stream& stream);
@@ -50,7 +56,8 @@ class Scheduler {
   const std::shared_ptr<Doorbell> doorbell_ = std::make_shared<Doorbell>();
   std::mutex mutex_;
   std::vector<Member> members_;
-  bool isAsleep_ = true;
+  // Set by the scheduler's thread, and cleared only by the JavaScript thread.
+  std::atomic<bool> isAsleep_{true};
   bool isStopping_ = false;
   std::thread thread_;
 };

@@ -85,14 +85,16 @@ export class AccessTracker<Actor> {
 
   record(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
     const segments = this.#segments;
-    const index = firstEndingAfter(this.#segments, start);
+    const index = segments.length > 1 ? firstEndingAfter(segments, start) : 0;
     const found = index < segments.length ? segments[index] : undefined;
-    if (found?.start === start && found.end === end) {
-      if (writes) found.write(actor, ticket);
-      else this.#read(found, actor, ticket);
-      return;
-    }
+    const isKnownRange = found !== undefined && found.start === start && found.end === end;
+    if (!isKnownRange) this.#recordNewRange(start, end, writes, actor, ticket);
+    else if (writes) found.write(actor, ticket);
+    else this.#read(found, actor, ticket);
+  }
 
+  #recordNewRange(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
+    const segments = this.#segments;
     const first = this.#cutAt(start);
     const last = this.#cutAt(end);
     if (writes) {

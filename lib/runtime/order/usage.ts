@@ -56,6 +56,8 @@ export class Usage {
   /** Both are undefined when there is none, which is all that a launch looks at. */
   mappings: Set<Use> | undefined = undefined;
   damage: Damage | undefined = undefined;
+  /** The timeline of all work on it so far; null once there have been two. */
+  soleUser: Timeline | undefined | null = undefined;
   #clutterLimit = leastClutter;
 
   constructor(health: Health) {
@@ -76,12 +78,15 @@ export class Usage {
   }
 
   record(use: Use, timeline: Timeline, ticket: number): void {
+    if (this.soleUser !== timeline) this.soleUser = this.soleUser === undefined ? timeline : null;
     this.tracker.record(use.start, use.end, use.writes, timeline, ticket);
     if (this.damage !== undefined && !use.reads) this.repair(use);
-    if (this.tracker.clutter > this.#clutterLimit) {
-      const left = this.tracker.forget((actor, done) => actor.completed >= done);
-      this.#clutterLimit = leastClutter + left;
-    }
+    if (this.tracker.clutter > this.#clutterLimit) this.#tidy();
+  }
+
+  #tidy(): void {
+    const left = this.tracker.forget((actor, done) => actor.completed >= done);
+    this.#clutterLimit = leastClutter + left;
   }
 
   spoil(range: Range, error: Error): void {
@@ -108,6 +113,16 @@ export function unusable(cause: Error): KernelpactError {
     remedy: "Write or fill the buffer to use it again. A kernel's globals count as its buffers.",
     cause,
   });
+}
+
+/** The usual case, told quickly: there is nothing to check, and no other timeline to follow. */
+export function areUnhindered(uses: readonly Use[], timeline: Timeline): boolean {
+  for (let index = 0; index < uses.length; index++) {
+    const { soleUser, mappings, damage } = (uses[index] as Use).usage;
+    const isAlone = soleUser === timeline || soleUser === undefined;
+    if (!isAlone || mappings !== undefined || damage !== undefined) return false;
+  }
+  return true;
 }
 
 export function checkUses(uses: readonly Use[]): void {

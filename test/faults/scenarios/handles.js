@@ -35,7 +35,7 @@ async function sampleCalls(device) {
   const calls = {};
   let prepared;
   const note = (name, args) => {
-    calls[name] = args.map((arg) => (arg instanceof Uint8Array ? arg.slice() : arg));
+    calls[name] = args.map((arg) => (arg instanceof Uint8Array ? Uint8Array.from(arg) : arg));
   };
   await intercepting(note, async () => {
     prepared = await prepareSaxpy(device);
@@ -49,6 +49,8 @@ async function sampleCalls(device) {
     await event.synchronize();
     Object.assign(prepared, { sequence, event });
   });
+  // The runtime launches this way only where the engine forbids frames in the addon's memory.
+  calls.launch = [calls.copy[0], ...calls.appendLaunch.slice(1)];
   return { calls, ...prepared };
 }
 
@@ -102,6 +104,34 @@ export const scenarios = {
     }
     assert.throws(() => native.launch(stream, kernel, frame.subarray(1)), refused);
     assert.deepEqual(await values(ours.y), [3, 6, 9]);
+  },
+
+  async "a kernel's own frame is distrusted, and may be detached"({ open }) {
+    const [ours, theirs] = [await sampleCalls(await open()), await sampleCalls(await open())];
+    const [stream, , packed] = ours.calls.launch;
+    const { handle, frame } = await native.findFunction(...ours.calls.findFunction);
+    new Uint8Array(frame).set(packed);
+    const header = new Uint32Array(frame, 0, 8);
+    for (const forged of [0, handle, stream + 2 ** 20, theirs.calls.launch[0]]) {
+      header[7] = forged;
+      assert.throws(() => native.launchInPlace(handle), refused, `stream ${forged}`);
+    }
+    native.detach(frame);
+    assert.throws(() => native.launchInPlace(handle), refused);
+    await native.release(handle);
+    assert.deepEqual(await values(ours.y), [3, 6, 9]);
+  },
+
+  async 'kernels launch where the engine forbids buffers over native memory'({ open }) {
+    const { findFunction } = native;
+    native.findFunction = async (...args) => ({
+      ...(await findFunction(...args)),
+      frame: undefined,
+    });
+    const { y } = await sampleCalls(await open()).finally(() => {
+      native.findFunction = findFunction;
+    });
+    assert.deepEqual(await values(y), [3, 6, 9]);
   },
 
   // On a device of its own that TypeScript does not know, since it ends in any state.
