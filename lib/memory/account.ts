@@ -140,7 +140,10 @@ export class Account implements Payer {
   /** Resolves when all that was disposed, here and below, is back. */
   async trim(): Promise<void> {
     this.#emptyPools();
-    await Promise.all(this.#tree().flatMap((account) => [...account.#returning]));
+    const returning = () => this.#tree().flatMap((account) => [...account.#returning]);
+    await Promise.all(returning());
+    // A reservation's spare block follows the blocks that it stood in for.
+    await Promise.all(returning());
   }
 
   /** Call when something has become idle that a waiting request might need. */

@@ -13,7 +13,8 @@ import { Arena } from './arena.js';
 import { type Block, type Placement, placements } from './blocks.js';
 import { type MemoryStats, outOfMemory } from './ledger.js';
 import { NestedLedger } from './nested-ledger.js';
-import { Reservation, ReservedBytes } from './reservation.js';
+import { Reservation } from './reservation.js';
+import { ReservedBytes } from './reserved-bytes.js';
 import { type Lease, Residency, type ResidentSpec } from './residency.js';
 
 export interface ReservationOptions {

@@ -93,8 +93,7 @@ class Program {
         });
         this.buffers.push({ site, buffer, model: new Uint32Array(length) });
       } catch (error) {
-        const mayFail = !reservation || error.code === 'busy';
-        assert.ok(mayFail && /out-of-memory|busy/.test(error.code), error.stack);
+        assert.ok(!reservation && /out-of-memory|busy/.test(error.code), error.stack);
       }
     },
     dispose: () => this.buffers.length > 3 && this.take(this.buffers).buffer.dispose(),

@@ -23,6 +23,35 @@ export const scenarios = {
     assert.deepEqual([...(await y.read())], [2 * accepted, 4 * accepted, 6 * accepted]);
   },
 
+  async 'a reservation serves buffers of every size while the device still uses the last'({
+    open,
+    gpu,
+  }) {
+    const device = await open();
+    const size = 100_000;
+    const reservation = await device.memory.reserve(size, { label: 'scratch' });
+    const lengths = Array.from({ length: 200 }, (_, turn) => size - 499 * Math.abs(100 - turn));
+    const lastBytes = device.alloc('u8', lengths.length);
+    await device.synchronize();
+    const before = gpu.stats().allocatedBytes;
+
+    gpu.pause();
+    for (const [turn, length] of lengths.entries()) {
+      const buffer = device.alloc('u8', length, { reservation });
+      buffer.fill(turn);
+      buffer.view(length - 1).copyTo(lastBytes.view(turn, 1));
+      buffer.dispose();
+    }
+    gpu.resume();
+    assert.deepEqual([...(await lastBytes.read())], [...lengths.keys()]);
+    await device.memory.trim();
+    assert.equal(gpu.stats().allocatedBytes, before);
+    assert.equal(
+      device.memory.stats().holders.find(({ label }) => label === 'scratch').bytes,
+      size,
+    );
+  },
+
   async 'submits are bounded too'({ open, gpu }) {
     const device = await open();
     const { kernel, args, y } = await prepareSaxpy(device);
