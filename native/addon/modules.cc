@@ -7,8 +7,8 @@
 namespace kernelpact::addon {
 namespace {
 
-// More than any driver takes, hidden arguments included.
-constexpr uint32_t kMaxArgBytes = 32 * 1024;
+// The limit of lib/artifact/limits.ts, which includes hidden arguments.
+constexpr uint32_t kMaxArgBytes = 64 * 1024;
 
 // A variable of a module, which it keeps loaded.
 struct Global : Memory {

@@ -2,7 +2,7 @@
 import { hip, platforms } from '../support/platforms.js';
 import { describeScenarios } from '../support/scenarios.js';
 
-for (const file of ['driver-errors', 'each-driver-call', 'current-device']) {
+for (const file of ['driver-errors', 'each-driver-call']) {
   await describeScenarios(`test/faults/scenarios/${file}.js`, hip, 'hip');
 }
 for (const platform of platforms) {

@@ -7,7 +7,9 @@ import { root } from '../node.js';
 
 async function build(spy: string, output: string, linking: string[] = []) {
   const compiling = ['-std=c++20', '-shared', '-fPIC', '-Inative', `test/support/spy/${spy}.cc`];
-  await promisify(execFile)('g++', [...compiling, ...linking, '-o', output], { cwd: root });
+  // A preloaded sanitizer would only slow the compiler.
+  const options = { cwd: root, env: { ...process.env, LD_PRELOAD: '' } };
+  await promisify(execFile)('g++', [...compiling, ...linking, '-o', output], options);
 }
 
 /** Each builds its spy in the folder, and returns the variables that put it in place. */
