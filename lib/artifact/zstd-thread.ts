@@ -2,13 +2,13 @@
 import { Worker } from 'node:worker_threads';
 import { KernelpactError } from '../errors.js';
 import { packagePath } from '../package.js';
-import type { ZstdReply, ZstdRequest } from './zstd-worker.js';
+import type { ZstdRequest } from './zstd-worker.js';
 
 /** A library holds hundreds of bundles, and starting a thread costs more than most of them. */
 const lingerMilliseconds = 1000;
 
 interface Caller {
-  resolve(reply: ZstdReply): void;
+  resolve(data: Uint8Array): void;
   reject(error: unknown): void;
 }
 
@@ -25,19 +25,19 @@ class DecoderThread {
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor() {
-    this.#worker.on('message', (reply: ZstdReply) => this.#answer(reply));
+    this.#worker.on('message', (data: Uint8Array) => this.#answer(data));
     this.#worker.on('error', (error) => this.#end(error));
   }
 
-  decode(frame: Uint8Array<ArrayBuffer>, size: number): Promise<ZstdReply> {
+  decode(frame: Uint8Array<ArrayBuffer>, size: number): Promise<Uint8Array> {
     clearTimeout(this.#idleTimer);
     this.#worker.ref();
     this.#worker.postMessage({ frame, size } satisfies ZstdRequest, [frame.buffer]);
     return new Promise((resolve, reject) => this.#callers.push({ resolve, reject }));
   }
 
-  #answer(reply: ZstdReply): void {
-    this.#callers.shift()?.resolve(reply);
+  #answer(data: Uint8Array): void {
+    this.#callers.shift()?.resolve(data);
     if (this.#callers.length > 0) return;
     this.#worker.unref();
     this.#idleTimer = setTimeout(() => this.#end(), lingerMilliseconds).unref();
@@ -50,8 +50,8 @@ class DecoderThread {
   }
 }
 
-/** Rejects only if the thread fails. A fault in the frame is a reply. */
-export async function decodeOnThread(frame: Uint8Array, size: number): Promise<ZstdReply> {
+/** Rejects only if the thread fails. A corrupt frame gives no bytes. */
+export async function decodeOnThread(frame: Uint8Array, size: number): Promise<Uint8Array> {
   try {
     current ??= new DecoderThread();
     return await current.decode(new Uint8Array(frame), size);

@@ -1,33 +1,20 @@
-// The thread that decodes zstd. It answers each request in turn.
-import { createContext, Script } from 'node:vm';
+// The thread that decodes zstd, with the reference decoder in WebAssembly. Vendors' large bundles
+// refer back by more than the 32 MiB that fzstd can follow. It answers each request in turn.
 import { parentPort } from 'node:worker_threads';
-import { decompress } from 'fzstd';
+import { ZSTDDecoder } from 'zstddec';
 
 export interface ZstdRequest {
   readonly frame: Uint8Array;
+  /** More than zero. */
   readonly size: number;
 }
 
-export type ZstdReply = { readonly data: Uint8Array } | { readonly fault: string };
-
-/** Far slower than the decoder on a loaded machine. */
-const leastBytesPerMillisecond = 4096;
-const graceMilliseconds = 2000;
-
-const call = new Script('work()');
-const context = createContext({ work: undefined });
+// Given fetch, the library would load all of it just to read its own data: URL.
+Reflect.deleteProperty(globalThis, 'fetch');
+const decoder = new ZSTDDecoder();
+await decoder.init();
 
 parentPort?.on('message', ({ frame, size }: ZstdRequest) => {
-  const data = new Uint8Array(size);
-  // fzstd trusts its tables, and a corrupt one can make it spin. Only a script can be timed out.
-  context.work = () => decompress(frame, data);
-  try {
-    const timeout = graceMilliseconds + Math.ceil(size / leastBytesPerMillisecond);
-    call.runInContext(context, { timeout });
-    parentPort?.postMessage({ data } satisfies ZstdReply, [data.buffer]);
-  } catch (error) {
-    parentPort?.postMessage({ fault: (error as Error).message } satisfies ZstdReply);
-  } finally {
-    context.work = undefined;
-  }
+  const data = decoder.decode(frame, size);
+  parentPort?.postMessage(data, [data.buffer as ArrayBuffer]);
 });

@@ -13,9 +13,9 @@ export async function unpackZstd(
   size: number,
 ): Promise<{ data: Uint8Array; used: number }> {
   const used = measureFrame(packed, size);
-  const reply = await decodeOnThread(packed.data.subarray(0, used), size);
-  if ('fault' in reply) throw new Error(reply.fault);
-  return { data: reply.data, used };
+  const data = await decodeOnThread(packed.data.subarray(0, used), size);
+  if (data.length === 0) throw new Error('its blocks do not decode');
+  return { data, used };
 }
 
 /** Walks the block headers, which show most lies about the size before any work is done. */
@@ -38,7 +38,8 @@ function measureFrame(packed: Bytes, size: number): number {
     offset += 3 + (type === runBlock ? 1 : length);
   }
   const stated = readContentSize(packed, sizeAt, sizeBytes) ?? size;
-  if (stated !== size || least > size || most < size) {
+  // The decoder takes a size of zero for leave to guess.
+  if (size === 0 || stated !== size || least > size || most < size) {
     throw new RangeError('its frame is of another size');
   }
   const checksumBytes = flags & 4;

@@ -3,13 +3,13 @@ import { truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { deflateSync, gzipSync } from 'node:zlib';
 import { KernelpactError, readArtifact } from 'kernelpact';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import {
   bundle,
   compressed,
   entryId,
-  littleEndian,
   patched,
+  zstdFrame,
   zstdZeros,
 } from './support/containers.js';
 import {
@@ -108,20 +108,11 @@ describe('limits', () => {
     );
   });
 
-  test('a zstd table on which the decoder would never finish', async () => {
-    // One compressed block whose Huffman weights use an FSE table that consumes no bits.
-    const block = Buffer.from('124001' + '04f003ffff' + '00', 'hex');
-    const payload = Buffer.concat([
-      Buffer.from('28b52ffd2040', 'hex'),
-      littleEndian(block.length * 8 + 5, 3),
-      block,
-    ]);
-    // The decoder spins for two seconds, and the event loop must turn meanwhile.
-    let turns = 0;
-    const timer = setInterval(() => turns++, 20);
-    onTestFinished(() => clearInterval(timer));
-    await expectRefusal(compressed(Buffer.alloc(64), { method: 1, payload }), /timed out/);
-    expect(turns).toBeGreaterThan(20);
+  test('a zstd table on which a trusting decoder would never finish', () => {
+    // Huffman weights that use an FSE table which consumes no bits.
+    const content = Buffer.from('124001' + '04f003ffff' + '00', 'hex');
+    const payload = zstdFrame([{ type: 'compressed', content }]);
+    return expectRefusal(compressed(Buffer.alloc(64), { method: 1, payload }), /do not decode/);
   });
 });
 

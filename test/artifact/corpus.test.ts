@@ -81,6 +81,12 @@ describe.skipIf(lacksLlvm || !corpus)('public files', () => {
     await loadDraft(hipblaslt(name), target, '--kernel', artifact.images[0].kernels[0].name);
   });
 
+  test("Tensile's largest library, which unpacks to 171 MB", async () => {
+    const name = 'HH_HH_HA_Bias_SAV_UA_Type_HH_HPA_Contraction_l_Alik_Bljk_Cijk_Dijk_gfx1200';
+    const { images } = await readArtifact(hipblaslt(`TensileLibrary_${name}.co`));
+    expect(images).toMatchObject([{ target: 'gfx1200' }]);
+  });
+
   test('extop, whose notes and descriptors disagree on shared memory', async () => {
     const { kernels } = await readBare(hipblaslt('extop_gfx1151.co'));
     expect(kernels).toHaveLength(11);

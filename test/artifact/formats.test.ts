@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { rmSync, writeFileSync } from 'node:fs';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { pathToFileURL } from 'node:url';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
@@ -7,7 +8,7 @@ import { readArtifact } from 'kernelpact';
 import { describe, expect, test } from 'vitest';
 import { runModule } from '../support/node.js';
 import { check } from './support/check.js';
-import { bundle, compressed, entryId, padded, patched } from './support/containers.js';
+import { bundle, compressed, entryId, padded, patched, zstdFarCopy } from './support/containers.js';
 import {
   assemble,
   compile,
@@ -157,6 +158,29 @@ describe.skipIf(lacksLlvm)('containers', () => {
       expect(compile().equals(bytes)).toBe(true);
     },
   );
+
+  // The padding keeps these two files from being taken for bombs.
+  test('a large bundle may refer further back than 32 MiB', async () => {
+    const { plain: content, payload } = zstdFarCopy(plain());
+    expect(await targetsOf(padded(compressed(content, { method: 1, payload }), 2 ** 18))).toEqual(
+      targets,
+    );
+  });
+
+  test('the event loop turns while zstd is decoded', async () => {
+    const { plain: content, payload } = zstdFarCopy(plain());
+    // With no hash to check and its modules loaded, reading takes only a few turns of its own.
+    const unhashed = patched(compressed(content, { method: 1, payload }), 16, 0, 8);
+    await readArtifact(zstd());
+    let isDone = false;
+    const reading = readArtifact(padded(unhashed, 2 ** 18)).finally(() => {
+      isDone = true;
+    });
+    let turns = 0;
+    for (; !isDone; turns++) await nextTurn();
+    await reading;
+    expect(turns).toBeGreaterThan(20);
+  });
 
   test('bundles that are unpacked at once keep their own content', async () => {
     const all = targets.map((target) => compileBundle([target], '--offload-compress'));

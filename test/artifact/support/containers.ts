@@ -47,11 +47,37 @@ export function compressed(plain, options = {}) {
   ]);
 }
 
-/** A zstd frame of unstated size that unpacks to `blocks` times 128 KiB of zeros. */
-export function zstdZeros(blocks) {
-  const run = (isLast) => Buffer.concat([littleEndian(2 ** 17 * 8 + 2 + isLast, 3), Buffer.of(0)]);
-  const runs = Array.from({ length: blocks }, (_, index) => run(Number(index === blocks - 1)));
-  return Buffer.concat([Buffer.from('28b52ffd0058', 'hex'), ...runs]);
+const zstdTypes = { raw: 0, run: 1, compressed: 2 };
+const zstdBlockBytes = 2 ** 17;
+const zeroRun = { type: 'run', content: Buffer.of(0), size: zstdBlockBytes };
+
+/** Of unstated size, with a window of 128 MiB. */
+export function zstdFrame(blocks) {
+  const parts = blocks.flatMap(({ type, content, size = content.length }, index) => [
+    littleEndian(8 * size + 2 * zstdTypes[type] + Number(index === blocks.length - 1), 3),
+    content,
+  ]);
+  return Buffer.concat([Buffer.from('28b52ffd0088', 'hex'), ...parts]);
+}
+
+/** Unpacks to `blocks` times 128 KiB of zeros. */
+export const zstdZeros = (blocks) => zstdFrame(Array(blocks).fill(zeroRun));
+
+/** `start`, 100 MiB of zeros, and a copy of the first 131 bytes that refers back over them all. */
+export function zstdFarCopy(start) {
+  const runs = Array(800).fill(zeroRun);
+  const distance = start.length + runs.length * zstdBlockBytes;
+  // No literals and one sequence, whose three codes are constants. Its bits are the distance,
+  // and seven zeros that code 43 adds to a length of 131.
+  const codes = Buffer.of(0, 1, 0b01_01_01_00, 0, Math.floor(Math.log2(distance + 3)), 43);
+  const copy = {
+    type: 'compressed',
+    content: Buffer.concat([codes, littleEndian((distance + 3) * 2 ** 7, 5)]),
+  };
+  return {
+    plain: Buffer.concat([Buffer.concat([start], distance), start.subarray(0, 131)]),
+    payload: zstdFrame([{ type: 'raw', content: start }, ...runs, copy]),
+  };
 }
 
 export function padded(bytes, alignment = 4096) {
