@@ -35,7 +35,12 @@ function start(command: string, args: string[], folder?: string): Baseline {
   };
 }
 
-function build(args: string[]): { folder: string; program: string } {
+interface Built {
+  readonly folder: string;
+  readonly program: string;
+}
+
+function build(args: string[]): Built {
   const folder = mkdtempSync(join(tmpdir(), 'kernelpact-bench-'));
   const program = join(folder, 'baseline');
   execFileSync('g++', ['-std=c++20', '-O3', '-march=native', ...args, '-o', program], {
@@ -49,15 +54,18 @@ export function hostBaseline(): Baseline {
   return start(program, [], folder);
 }
 
-/** It launches the very image that kernelpact does. */
-export async function gpuBaseline(info: DeviceInfo): Promise<Baseline> {
+/** Needs no GPU, so CI calls it to see that the baseline still links. */
+export function buildGpuBaseline(): Built {
+  const core = ['shared_library', 'threads'].map((name) => `native/core/${name}.cc`);
   const tables = ['driver', 'amd_driver', 'nvidia_driver', 'gpu'].map(
     (name) => `native/hip/${name}.cc`,
   );
-  const core = ['native/core/shared_library.cc', 'native/core/threads.cc'];
-  const sources = ['bench/baselines/gpu.cc', ...core, ...tables];
-  const { folder, program } = build(['-Inative', ...sources, '-ldl']);
+  return build(['-Inative', 'bench/baselines/gpu.cc', ...core, ...tables, '-ldl']);
+}
 
+/** It launches the very image that kernelpact does. */
+export async function gpuBaseline(info: DeviceInfo): Promise<Baseline> {
+  const { folder, program } = buildGpuBaseline();
   const artifact = await compile(saxpySource, {
     targets: [info.target],
     contracts: [saxpyContract],
