@@ -53,6 +53,17 @@ test.each([
   expect(started).toEqual([ordinal]);
 });
 
+test.each([
+  ['a card has its free memory less 5%', false, 4, 20 * 0.95],
+  ['an integrated GPU has no more than the container has left', true, 4, 3.5],
+  ['nor more than it reports', true, 100, 20 * 0.95],
+])('the default budget: %s', async (_, integrated, hostGibibytes, expected) => {
+  machineWith([{ ...card, integrated, freeMemory: 20 * 2 ** 30 }]);
+  vi.spyOn(process, 'availableMemory').mockReturnValue(hostGibibytes * 2 ** 30);
+  await using device = await openDevice('gpu');
+  expect(device.memory.stats().budget).toBe(expected * 2 ** 30);
+});
+
 test('partitions of one card keep their own address, memory and compute units', async () => {
   machineWith([0, 1, 2].map((part) => gpu('gfx942', `0000:C1:00.${part}`, 38, 24)));
   expect((await listDevices()).map(({ pciAddress }) => pciAddress)).toEqual([
