@@ -40,6 +40,8 @@ function checkBuffer(arg: BufferArg, type: CppType): Violation[] {
   const violations: Violation[] = [];
   if (!type.pointer || (type.pointee && !isMadeOf(type.pointee, arg))) {
     violations.push(mismatch(arg, describeCppType(type)));
+  } else if (type.pointee && type.pointee.align > arg.align) {
+    violations.push(underaligned(arg, type.pointee));
   }
   if (type.pointer === 'const' && arg.access !== 'read') {
     const expected = `a pointer that allows ${arg.access}`;
@@ -107,6 +109,12 @@ function describeArg(arg: Arg): string {
 
 function mismatch(arg: Arg, actual: string, rule: Violation['rule'] = 'type'): Violation {
   return { rule, arg: arg.path, expected: describeArg(arg), actual };
+}
+
+/** A view that met only the contract's alignment would be a misaligned vector or struct. */
+function underaligned({ path, align }: BufferArg, pointee: CppType): Violation {
+  const expected = `a pointer that needs only the contract's align of ${align}`;
+  return { rule: 'alignment', arg: path, expected, actual: `one that needs ${pointee.align}` };
 }
 
 function surplus(arg: string, type: CppType): Violation {

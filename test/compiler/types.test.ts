@@ -36,6 +36,7 @@ const struct = (name, ...fields) => ({ name, fields });
 
 const pointers = named(buffer, 'f32 i16 f64 u64 u8 i32 f16 bf16 f8e4m3');
 pointers[5].access = 'read';
+[pointers[0].align, pointers[4].align, pointers[6].align] = [16, 8, 4];
 const right = {
   saxpy: saxpy.args,
   scalars: named(scalar, 'u8 i8 u16 i16 u64 i64 f16 bf16 f64 u8 u16'),
@@ -116,6 +117,17 @@ describeEachTarget('parameter types', (target) => {
     });
     expect(found.map((text) => text.split(':')[0].slice(5)).join(' ')).toBe('p0 p3 p4 p5 p6 p7 p8');
     expect(found[0]).toBe('type p0: struct { float, float, float, float }*');
+  });
+
+  test('a pointer to vectors or structs needs their alignment in the contract', async () => {
+    const found = await violations('pointers', (args) => {
+      for (const arg of args) delete arg.align;
+    });
+    expect(found).toEqual([
+      'alignment p0: one that needs 16',
+      'alignment p4: one that needs 8',
+      'alignment p6: one that needs 4',
+    ]);
   });
 
   test('the members of structs', async () => {

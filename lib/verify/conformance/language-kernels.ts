@@ -12,6 +12,8 @@ interface Shape<In extends ElementType = ElementType, Out extends ElementType = 
   readonly inputs: number;
   readonly outputs: number;
   readonly sharedBytes?: number;
+  /** Of both buffers. */
+  readonly align?: number;
 }
 
 /** `count` threads in a row, each of which reads one element and writes `each`. */
@@ -40,7 +42,7 @@ export const shapes = {
   halfArithmetic: { ...row('f32', 'f32', 256, 7), inputs: 512 },
   mathLibrary: row('f32', 'f32', 256, 18),
   integers: row('u32', 'u32', 256, 7),
-  vectors: { ...row('f32', 'f32', 256, 4), inputs: 1024 },
+  vectors: { ...row('f32', 'f32', 256, 4), inputs: 1024, align: 16 },
   'generic::scale<uint16_t, 3>': row('u16', 'u16', 256),
   'generic::scale<float, -2>': row('f32', 'f32', 256),
   weigh: row('u32', 'u32', 256),
@@ -49,10 +51,10 @@ export const shapes = {
 type Entry = keyof typeof shapes;
 
 function contractOf(entry: Entry): Contract {
-  const { from, to, inputs, outputs, ...geometry }: Shape = shapes[entry];
+  const { from, to, inputs, outputs, align, ...geometry }: Shape = shapes[entry];
   const args = [
-    { name: 'in', type: from, access: 'read', length: inputs },
-    { name: 'out', type: to, access: 'readwrite', length: outputs },
+    { name: 'in', type: from, access: 'read', length: inputs, align },
+    { name: 'out', type: to, access: 'readwrite', length: outputs, align },
   ] as const;
   return { entry, args, ...geometry };
 }
