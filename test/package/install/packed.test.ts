@@ -40,7 +40,8 @@ describe.each(nodes)('the packed package on Node $version', (node) => {
   });
 
   test('it runs from a CommonJS bundle', async () => {
-    await bundle([...bundleCommand, '--format=cjs', '--outfile=out/app.cjs']);
+    const command = bundleCommand.with(bundleCommand.indexOf('app.mjs'), node.commonJsEntry);
+    await bundle([...command, '--format=cjs', '--outfile=out/app.cjs']);
     await expectJob('out/app.cjs');
   });
 
