@@ -11,15 +11,27 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   );
 }
 
+/** By name, so that a plain object from another realm has none either. */
+function classOf(value: object): string | undefined {
+  const name: unknown = Object.getPrototypeOf(value)?.constructor?.name;
+  return typeof name === 'string' && name !== '' && name !== 'Object' ? name : undefined;
+}
+
 /** Names a wrong value for a message. */
 export function describeValue(value: unknown): string {
   if (typeof value === 'string') return `the string ${JSON.stringify(value.slice(0, 40))}`;
   if (typeof value === 'bigint') return `${value}n`;
   if (typeof value === 'function') return 'a function';
   if (typeof value !== 'object' || value === null) return String(value);
-  if (ArrayBuffer.isView(value)) return `a ${value.constructor.name}`;
-  return Array.isArray(value) ? 'an array' : 'an object';
+  if (Array.isArray(value)) return 'an array';
+  const name = classOf(value) ?? 'object';
+  if (name === 'Promise') return 'a Promise (is an await missing?)';
+  return withArticle(name);
 }
+
+/** For the name of a class, where U sounds as in Uint8Array. */
+export const withArticle = (name: string): string =>
+  `${/^[aeio]/i.test(name) ? 'an' : 'a'} ${name}`;
 
 export function invalidArgument(name: string, expected: string, actual: unknown): KernelpactError {
   const message = `${name}: expected ${expected}, got ${describeValue(actual)}`;
@@ -59,15 +71,34 @@ export function checkCallback(name: string, value: unknown): void {
   throw invalidArgument(name, 'a function', value);
 }
 
-/** Refuses an unknown key, since a misspelt option would otherwise pass unnoticed. */
+/** Refuses whatever would otherwise pass unnoticed: a misspelt option, or one without its braces. */
 export function checkOptions<T extends object>(options: T, names: readonly (keyof T)[]): T {
-  if (typeof options !== 'object' || options === null) {
-    throw invalidArgument('options', 'an object', options);
-  }
+  checkOptionKeys(options, names);
+  if (isBareValue(options, names)) throw wrongOptions(options, names);
+  return options;
+}
+
+/** The cheap part of `checkOptions`, for a launch. It lets a bare value with no keys pass. */
+export function checkOptionKeys<T extends object>(options: T, names: readonly (keyof T)[]): T {
+  if (typeof options !== 'object' || options === null) throw wrongOptions(options, names);
   for (const key in options) {
-    if (!names.includes(key)) throw invalidArgument('options', `one of ${names.join(', ')}`, key);
+    if (!names.includes(key)) throw wrongOptions(options, names, key);
   }
   return options;
+}
+
+/** Such as a reservation where `{ reservation }` was meant. */
+function isBareValue(options: object, names: readonly PropertyKey[]): boolean {
+  return classOf(options) !== undefined && !names.some((name) => name in options);
+}
+
+function wrongOptions(options: unknown, names: readonly PropertyKey[], key?: string) {
+  const known = `{ ${names.join(', ')} }`;
+  if (key === undefined || isBareValue(options as object, names)) {
+    return invalidArgument('options', `an object with any of ${known}`, options);
+  }
+  const message = `options: there is no ${JSON.stringify(key.slice(0, 40))} among ${known}`;
+  return new KernelpactError('invalid-argument', message);
 }
 
 export function disposedError(what: string): KernelpactError {

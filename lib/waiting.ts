@@ -3,9 +3,9 @@ import { KernelpactError } from './errors.js';
 
 /** Ends a wait early. Work that a device already has goes on, and keeps its memory until it ends. */
 export interface WaitOptions {
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** In milliseconds. */
-  timeout?: number;
+  timeout?: number | undefined;
 }
 
 export const waitOptionNames = ['signal', 'timeout'] as const;

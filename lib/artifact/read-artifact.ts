@@ -22,7 +22,7 @@ export type ArtifactFile = string | URL | Uint8Array | ArrayBuffer;
 
 export interface ReadOptions {
   /** The instruction stream or control ELF that goes with an xclbin or a PDI. */
-  insts?: ArtifactFile;
+  insts?: ArtifactFile | undefined;
 }
 
 /**

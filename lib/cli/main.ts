@@ -1,10 +1,12 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from 'commander';
 import { KernelpactError } from '../errors.js';
+import { packageVersion } from '../package.js';
 import { exitCodeOf, exitCodes } from './exit-codes.js';
 
 const program = new Command('kernelpact')
   .description('Run GPU kernels that are checked against their contracts.')
+  .version(packageVersion())
   .enablePositionalOptions()
   .exitOverride();
 

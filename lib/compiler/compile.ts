@@ -3,7 +3,7 @@ import { readArtifact } from '../artifact/read-artifact.js';
 import type { CacheOutcome } from './cache-stats.js';
 import { type BuildOptions, planCompile } from './options.js';
 
-export type { BuildOptions, CompileOptions } from './options.js';
+export { type BuildOptions, type CompileOptions, compileOptionNames } from './options.js';
 
 export interface CompiledBundle {
   /** An offload bundle, to save or to give to `readArtifact`. */

@@ -1,6 +1,6 @@
 // What a caller may ask of the compiler, and the checks that come before any work.
 import { resolve } from 'node:path';
-import { isRecord } from '../arguments.js';
+import { invalidArgument, isRecord } from '../arguments.js';
 import { formatTarget, parseTarget } from '../artifact/amd/target.js';
 import type { SourcePlatform } from '../artifact/model.js';
 import { modelOf } from '../contract/define.js';
@@ -11,29 +11,32 @@ import { checkedEntry } from './entry-names.js';
 
 export interface CompileOptions {
   /** Macros for the source. `true` and `false` become 1 and 0. */
-  readonly defines?: Readonly<Record<string, string | number | bigint | boolean>>;
+  readonly defines?: Readonly<Record<string, string | number | bigint | boolean>> | undefined;
   /** Folders that `#include` searches. */
-  readonly includeDirs?: readonly string[];
+  readonly includeDirs?: readonly string[] | undefined;
   /** Given to the compiler as they are: one list, or a list for each platform. */
-  readonly flags?: readonly string[] | { readonly [P in SourcePlatform]?: readonly string[] };
+  readonly flags?:
+    | readonly string[]
+    | { readonly [P in SourcePlatform]?: readonly string[] }
+    | undefined;
   /** What diagnostics call the source. */
-  readonly fileName?: string;
+  readonly fileName?: string | undefined;
   /** Host code may use this CPU's AVX2 (`native`, the default) or run on any CPU of its kind. */
-  readonly cpu?: 'native' | 'portable';
+  readonly cpu?: 'native' | 'portable' | undefined;
   /** `false` neither reads nor writes the caches. */
-  readonly cache?: boolean;
+  readonly cache?: boolean | undefined;
   /** In milliseconds, for each target. The default is two minutes. */
-  readonly timeout?: number;
-  readonly signal?: AbortSignal;
+  readonly timeout?: number | undefined;
+  readonly signal?: AbortSignal | undefined;
 }
 
 export interface BuildOptions extends CompileOptions {
   /** Such as `gfx942:sramecc+:xnack-`, `sm_90` or `host`. */
   readonly targets: readonly string[];
   /** Their entries are instantiated, and the kernels' parameter types checked against them. */
-  readonly contracts?: readonly Contract[];
+  readonly contracts?: readonly Contract[] | undefined;
   /** For the host, where no contract states one. The default is 32. */
-  readonly waveSize?: 32 | 64;
+  readonly waveSize?: 32 | 64 | undefined;
 }
 
 /** Everything that decides the code for one target, but for the compiler and included files. */
@@ -96,6 +99,11 @@ const rules: { readonly [Name in keyof BuildOptions]-?: readonly [expected: stri
   signal: ['an AbortSignal', (value) => value instanceof AbortSignal],
 };
 
+const setByDevice = ['targets', 'contracts', 'waveSize'];
+export const compileOptionNames = Object.keys(rules).filter(
+  (name) => !setByDevice.includes(name),
+) as (keyof CompileOptions)[];
+
 function invalid(message: string, remedy?: string): KernelpactError {
   return new KernelpactError('invalid-argument', message, { remedy });
 }
@@ -124,11 +132,15 @@ export function planCompile(source: string, options: BuildOptions): Plan {
 }
 
 function checkSource(source: string): void {
-  if (typeof source !== 'string') throw invalid('The source must be a string of HIP C++.');
+  if (typeof source !== 'string') throw invalidArgument('source', 'a string of HIP C++', source);
   if (Buffer.byteLength(source) > maxSourceBytes) {
     throw new KernelpactError('limit-exceeded', `The source is over ${maxSourceBytes} bytes.`);
   }
   if (source.includes('\0')) throw invalid('The source holds a NUL, so it is not C++ text.');
+  if (/^[^\n;{}#]{1,4096}\.(hip|cu|cpp|cc)$/.test(source) && !source.startsWith('//')) {
+    const remedy = "Pass the file's text: await readFile(path, 'utf8').";
+    throw invalid(`The source ${JSON.stringify(source)} is a path, not C++.`, remedy);
+  }
 }
 
 function checkOptions(options: BuildOptions): void {

@@ -1,6 +1,6 @@
 // The shape of a contract. The published JSON Schema is generated from it.
 import * as z from 'zod';
-import { isRecord } from '../arguments.js';
+import { describeValue, isRecord } from '../arguments.js';
 import { elementTypes } from './element-types.js';
 import type { Contract } from './format.js';
 import { contractLimits } from './limits.js';
@@ -87,7 +87,12 @@ export const draftMarkMessage = 'this is a mark left in a draft; fill in what th
 
 function problemsOf(schema: z.ZodObject, value: unknown, at: FieldPath): Problem[] {
   const issues = schema.safeParse(value).error?.issues ?? [];
+  // Zod also measures a string where a list belongs, which would only confuse.
+  const mistyped = new Set(
+    issues.filter(({ code }) => code === 'invalid_type').map(({ path }) => `${path}`),
+  );
   return issues.flatMap((issue) => {
+    if (issue.code !== 'invalid_type' && mistyped.has(`${issue.path}`)) return [];
     const path = [...at, ...issue.path];
     if (issue.code === 'unrecognized_keys') {
       const message = `unknown key; expected one of ${Object.keys(schema.shape).join(', ')}`;
@@ -122,6 +127,10 @@ function argListProblems(args: unknown, at: FieldPath, depthLeft: number): Probl
 
 /** No problems means that the value is a `Contract`. */
 export function shapeProblems(value: unknown): Problem[] {
+  if (typeof value === 'string' || value instanceof Promise) {
+    const message = `expected an object, as from await readContract(path), got ${describeValue(value)}`;
+    return [{ path: [], message }];
+  }
   // A later version has keys of its own, and a list of those would hide the cause.
   if (isRecord(value) && typeof value.version === 'number' && value.version > contractVersion) {
     const message = `is ${value.version}, and this release reads up to ${contractVersion}; upgrade kernelpact`;

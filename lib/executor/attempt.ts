@@ -1,6 +1,7 @@
 // One try at a batch, on a slot or with the CPU function.
 import { describeValue } from '../arguments.js';
 import { type ErrorCode, KernelpactError } from '../errors.js';
+import { DeviceBuffer } from '../runtime/buffer.js';
 import { checkWait } from '../waiting.js';
 import type { AnyJob } from './job.js';
 import type { Meter } from './report.js';
@@ -22,8 +23,10 @@ export const isDeviceFailure = (error: unknown): error is KernelpactError =>
 
 /** A copy, since the job may use its array again. */
 function checkOutputs(name: string, outputs: ArrayLike<unknown>, count: number): unknown[] {
-  if (outputs?.length === count) return Array.from(outputs);
-  const actual = outputs?.length ?? describeValue(outputs);
+  // A buffer that was never downloaded has the right length, and no elements.
+  const length = outputs instanceof DeviceBuffer ? undefined : outputs?.length;
+  if (length === count) return Array.from(outputs);
+  const actual = length ?? describeValue(outputs);
   const message = `job.${name}: expected ${count} outputs, one for each item, got ${actual}`;
   throw new KernelpactError('invalid-argument', message);
 }

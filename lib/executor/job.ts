@@ -34,7 +34,7 @@ export interface SlotScope {
   alloc<T extends ElementType>(
     type: T,
     length: number,
-    options?: { zero?: boolean },
+    options?: { zero?: boolean | undefined },
   ): DeviceBuffer<T>;
   createSequence(): Sequence;
   /** Disposes of something else with the scope. */

@@ -5,6 +5,7 @@ import {
   checkText,
   invalidArgument,
 } from '../arguments.js';
+import { KernelpactError } from '../errors.js';
 import { Device } from '../runtime/device.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../waiting.js';
 import type { AnyJob } from './job.js';
@@ -15,27 +16,27 @@ export type Fallback = 'host' | 'cpu';
 /** `signal` and `timeout` end the wait for the slots' reservations; the default is 10 seconds. */
 export interface ExecutorOptions extends WaitOptions {
   /** They stay the caller's to dispose. The default is to open `gpu`. */
-  devices?: readonly Device[];
+  devices?: readonly Device[] | undefined;
   /** `auto` falls back, `device` never does, and `cpu` uses only the job's CPU function. */
-  mode?: ExecutorMode;
+  mode?: ExecutorMode | undefined;
   /** What `auto` tries, in order. The default is the CPU function, then the host device. */
-  fallback?: readonly Fallback[];
+  fallback?: readonly Fallback[] | undefined;
   /** Batches in flight on each device. The default is 3: upload, compute and download. */
-  slots?: number;
+  slots?: number | undefined;
   /** Reserved for each slot. The default is 64 MiB. */
-  slotBytes?: number;
+  slotBytes?: number | undefined;
   /** False only keeps accounts, for a job that needs several placements. The default is true. */
-  backed?: boolean;
+  backed?: boolean | undefined;
   /** The share of a slot that a batch is packed to. The default is 0.92. */
-  fillRatio?: number;
+  fillRatio?: number | undefined;
   /** The most items in a batch. */
-  maxItems?: number;
+  maxItems?: number | undefined;
   /** Milliseconds that a batch which is not full waits for more items. The default is 0. */
-  maxDelay?: number;
+  maxDelay?: number | undefined;
   /** The most items that may wait. Past it, `run` rejects with `busy`. */
-  maxQueued?: number;
+  maxQueued?: number | undefined;
   /** Shapes that each slot keeps prepared. The default is 8. */
-  maxPrepared?: number;
+  maxPrepared?: number | undefined;
 }
 
 export type Settings = Required<Omit<ExecutorOptions, 'devices' | 'signal'>> &
@@ -56,7 +57,7 @@ const defaults = {
 } as const;
 
 const maxSlots = 64;
-const optionNames = [...Object.keys(defaults), 'devices', ...waitOptionNames];
+const optionNames = [...new Set([...Object.keys(defaults), 'devices', ...waitOptionNames])];
 
 function checkJob(job: AnyJob, mode: ExecutorMode): void {
   if (typeof job !== 'object' || job === null) throw invalidArgument('job', 'an object', job);
@@ -64,6 +65,17 @@ function checkJob(job: AnyJob, mode: ExecutorMode): void {
     const isOptional = name === 'setup' || (name === 'cpu' && mode !== 'cpu');
     if (typeof job[name] === 'function' || (isOptional && job[name] === undefined)) continue;
     throw invalidArgument(`job.${name}`, 'a function', job[name]);
+  }
+  // A job may have members of its own, but an option among them would be ignored.
+  const misplaced = optionNames.find((name) => Object.hasOwn(job, name));
+  if (misplaced) {
+    throw new KernelpactError(
+      'invalid-argument',
+      `job.${misplaced} is an option, not part of a job`,
+      {
+        remedy: `Pass it second: createExecutor(job, { ${misplaced} }).`,
+      },
+    );
   }
 }
 
@@ -82,6 +94,16 @@ function checkNumbers(settings: Settings): void {
   }
 }
 
+function checkDevices(devices: unknown): void {
+  if (!Array.isArray(devices) || devices.length === 0) {
+    throw invalidArgument('devices', 'an array of one or more opened devices', devices);
+  }
+  for (const [index, device] of devices.entries()) {
+    if (device instanceof Device) continue;
+    throw invalidArgument(`devices[${index}]`, 'a device from openDevice', device);
+  }
+}
+
 export function readSettings(job: AnyJob, options: ExecutorOptions): Settings {
   checkOptions(options, optionNames as (keyof ExecutorOptions)[]);
   const given = Object.entries(options).filter(([, value]) => value !== undefined);
@@ -94,9 +116,6 @@ export function readSettings(job: AnyJob, options: ExecutorOptions): Settings {
   const { devices, fallback } = settings;
   if (!Array.isArray(fallback)) throw invalidArgument('fallback', 'an array', fallback);
   for (const choice of fallback) checkChoice('fallback', choice, defaults.fallback);
-  const areDevices = Array.isArray(devices) && devices.every((one) => one instanceof Device);
-  if (devices !== undefined && !(areDevices && devices.length > 0)) {
-    throw invalidArgument('devices', 'an array of one or more opened devices', devices);
-  }
+  if (devices !== undefined) checkDevices(devices);
   return { ...settings, fallback: settings.mode === 'auto' ? [...fallback] : [] };
 }

@@ -49,7 +49,9 @@ export class Station {
     // The last slot would wait for bytes that the first ones hold.
     if (slots * slotBytes > MemoryBudget.accountOf(memory).capacity) {
       const reason = `${slots} slots of ${slotBytes} bytes for "${label}" can never fit`;
-      throw outOfMemory(reason, memory.stats());
+      throw outOfMemory(reason, memory.stats(), {
+        remedy: 'Lower slots or slotBytes, or set a larger budget.',
+      });
     }
     while (this.slots.length < slots) {
       const reservation = await memory.reserve(slotBytes, { label, backed, signal, timeout });

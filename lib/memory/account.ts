@@ -1,4 +1,4 @@
-import { KernelpactError } from '../errors.js';
+import { type ErrorDetails, KernelpactError } from '../errors.js';
 import type { Allotment, Block, BlockSource, Payer, Placement, Refund } from './blocks.js';
 import { formatBytes, type Ledger, type MemoryStats, outOfMemory } from './ledger.js';
 import { Pool } from './pool.js';
@@ -68,13 +68,13 @@ export class Account implements Payer {
   }
 
   /** The error for bytes that do not fit, with the figures of the budget that is too tight. */
-  refusal(what: string, bytes: number): KernelpactError {
+  refusal(what: string, bytes: number, details?: ErrorDetails): KernelpactError {
     const stats = this.stats();
     const fitsHere = stats.waiting === 0 && stats.reserved + bytes <= stats.budget;
-    if (fitsHere && this.#parent) return this.#parent.refusal(what, bytes);
+    if (fitsHere && this.#parent) return this.#parent.refusal(what, bytes, details);
     const busy = this.#returningBytes;
     const note = busy > 0 ? `; the device is not yet done with ${formatBytes(busy)} disposed` : '';
-    return outOfMemory(`No room for ${what} of ${bytes} bytes${note}`, stats);
+    return outOfMemory(`No room for ${what} of ${bytes} bytes${note}`, stats, details);
   }
 
   /** Takes bytes now, making room if that can be done without waiting. */
@@ -114,7 +114,9 @@ export class Account implements Payer {
   /** Adds the holders to the driver's refusal. */
   explain(error: unknown, bytes: number): unknown {
     if (!(error instanceof KernelpactError) || error.code !== 'out-of-memory') return error;
-    return outOfMemory(`The driver has no room for ${bytes} bytes`, this.#root().stats(), error);
+    return outOfMemory(`The driver has no room for ${bytes} bytes`, this.#root().stats(), {
+      cause: error,
+    });
   }
 
   /** Frees a block, now if possible, and then calls `onFreed`. */

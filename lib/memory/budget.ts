@@ -1,4 +1,5 @@
 import {
+  checkCallback,
   checkChoice,
   checkCount,
   checkOptions,
@@ -19,11 +20,11 @@ import { type Lease, Residency, type ResidentSpec } from './residency.js';
 
 export interface ReservationOptions {
   /** Names the holder in statistics and errors. */
-  label?: string;
+  label?: string | undefined;
   /** Also takes the memory, so that another process cannot. */
-  backed?: boolean;
+  backed?: boolean | undefined;
   /** Of the memory that backs it. */
-  placement?: Placement;
+  placement?: Placement | undefined;
 }
 
 const reservationOptionNames = ['label', 'backed', 'placement'] as const;
@@ -106,7 +107,7 @@ export class MemoryBudget implements Disposable {
   }
 
   /** A limit within this one. It sets nothing apart: its bytes must also be free here. */
-  createBudget(bytes: number, options: { label?: string } = {}): MemoryBudget {
+  createBudget(bytes: number, options: { label?: string | undefined } = {}): MemoryBudget {
     const { label = 'budget' } = checkOptions(options, ['label']);
     this.#checkOpen();
     const { ledger, source } = this.#account;
@@ -125,6 +126,7 @@ export class MemoryBudget implements Disposable {
     checkOptions(spec, ['peakBytes', 'residentBytes', 'load', 'unload']);
     checkCount('residentBytes', spec.residentBytes ?? 0, checkCount('peakBytes', spec.peakBytes));
     if (typeof spec.load !== 'function') throw invalidArgument('load', 'a function', spec.load);
+    checkCallback('unload', spec.unload);
     checkWait(`"${checkText('key', key)}"`, checkOptions(options, waitOptionNames));
     this.#checkOpen();
     return this.#residency.lease(key, spec, options);
@@ -151,7 +153,9 @@ export class MemoryBudget implements Disposable {
     this.#checkOpen();
     const { capacity, ledger } = this.#account;
     if (bytes > capacity) {
-      throw outOfMemory(`${what} can never fit; the most is ${capacity}`, this.stats());
+      throw outOfMemory(`${what} can never fit; the most is ${capacity}`, this.stats(), {
+        remedy: 'Ask for less, or set a larger budget.',
+      });
     }
     if (!ledger.tryTake(label, bytes)) await this.#queue(what, label, bytes, options);
   }
@@ -211,8 +215,10 @@ export class MemoryBudget implements Disposable {
       return callOff;
     }).catch((error) => {
       if (error.code !== 'timeout') throw error;
-      const { message } = this.#account.refusal('a reservation', bytes);
-      throw new KernelpactError('timeout', `${error.message}. ${message}`);
+      const { message } = this.#account.refusal('a reservation', bytes, { remedy: undefined });
+      throw new KernelpactError('timeout', `${error.message}. ${message}`, {
+        remedy: 'Dispose what is no longer needed, or wait longer.',
+      });
     });
   }
 }

@@ -1,4 +1,4 @@
-import { KernelpactError } from '../errors.js';
+import { type ErrorDetails, KernelpactError } from '../errors.js';
 
 export interface MemoryHolder {
   readonly label: string;
@@ -39,7 +39,11 @@ export function formatBytes(bytes: number): string {
 }
 
 /** Says who holds the bytes. */
-export function outOfMemory(reason: string, stats: MemoryStats, cause?: unknown): KernelpactError {
+export function outOfMemory(
+  reason: string,
+  stats: MemoryStats,
+  details: ErrorDetails = {},
+): KernelpactError {
   const holders = stats.holders.map(({ label, bytes }) => `${label} (${formatBytes(bytes)})`);
   const free = stats.budget - stats.reserved;
   const message = [
@@ -49,7 +53,8 @@ export function outOfMemory(reason: string, stats: MemoryStats, cause?: unknown)
     stats.waiting > 0 ? `Reservations waiting ahead: ${stats.waiting}.` : '',
   ];
   return new KernelpactError('out-of-memory', message.filter(Boolean).join(' '), {
-    remedy: 'Dispose what is no longer needed, or wait for room with memory.reserve().',
-    cause,
+    remedy:
+      'Dispose what is no longer needed, or pass a { reservation }: memory.reserve() waits for room.',
+    ...details,
   });
 }

@@ -56,4 +56,9 @@ export class Reservation implements Disposable {
   [Symbol.dispose](): void {
     this.dispose();
   }
+
+  /** @internal */
+  [Symbol.for('nodejs.util.inspect.custom')](): string {
+    return `Reservation ${JSON.stringify(this.label)} [${this.used} of ${this.bytes} bytes used]`;
+  }
 }

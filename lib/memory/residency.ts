@@ -9,10 +9,10 @@ export interface ResidentSpec<T> {
   /** Reserved while it loads. */
   peakBytes: number;
   /** Kept afterwards. The default is what the reservation's live buffers take. */
-  residentBytes?: number;
+  residentBytes?: number | undefined;
   /** Allocates in the reservation. The signal fires when nobody waits for the result any more. */
   load(reservation: Reservation, signal: AbortSignal): T | Promise<T>;
-  /** The default calls the value's own `dispose()`, if it has one. */
+  /** The default disposes the value. One that holds memory and cannot be disposed is refused. */
   unload?(value: T): void;
 }
 
@@ -43,6 +43,19 @@ interface Entry {
 }
 
 let uses = 0;
+
+function unloaderOf<T>(key: string, spec: ResidentSpec<T>, value: T, { used }: Reservation) {
+  if (spec.unload) return () => spec.unload?.(value);
+  const own = value as Partial<Disposable & { dispose(): void }> | null | undefined;
+  const dispose = own?.dispose ?? own?.[Symbol.dispose];
+  if (typeof dispose === 'function') return () => dispose.call(value);
+  if (used === 0) return () => {};
+  // Evicting it would free nothing, and the request that needed its bytes would wait for good.
+  const message = `"${key}" holds ${used} bytes, and nothing could unload it`;
+  throw new KernelpactError('invalid-argument', message, {
+    remedy: 'Pass unload(value), or give the value a dispose() that disposes its buffers.',
+  });
+}
 
 /** The keyed resources of one budget. */
 export class Residency {
@@ -119,8 +132,7 @@ export class Residency {
     };
     try {
       const value = await spec.load(reservation, signal);
-      unloadValue = () =>
-        spec.unload ? spec.unload(value) : (value as { dispose?(): void } | null)?.dispose?.();
+      unloadValue = unloaderOf(key, spec, value, reservation);
       reservation.shrink(spec.residentBytes ?? reservation.used);
       return { value, reservation, unload };
     } catch (error) {

@@ -17,13 +17,13 @@ import { Shared } from './shared.js';
 
 export interface BudgetOptions {
   /** A nested budget to charge, in place of the device's own. */
-  budget?: MemoryBudget;
+  budget?: MemoryBudget | undefined;
   /** Takes the bytes from a reservation, in place of a budget. */
-  reservation?: Reservation;
+  reservation?: Reservation | undefined;
 }
 
 export interface PlacementOptions extends BudgetOptions {
-  placement?: Placement;
+  placement?: Placement | undefined;
 }
 
 export const budgetOptionNames = ['reservation', 'budget'] as const;

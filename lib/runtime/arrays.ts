@@ -1,6 +1,6 @@
 // Callers' typed arrays.
 import { constants } from 'node:buffer';
-import { invalidArgument } from '../arguments.js';
+import { invalidArgument, withArticle } from '../arguments.js';
 import {
   arrayClasses,
   type ElementArrays,
@@ -29,7 +29,7 @@ export function plainTypeOf(name: string, array: unknown): ElementType {
 export function checkArray(name: string, array: unknown, type: ElementType): TypedArray {
   const expected = arrayClasses[type].name;
   if (classNameOf(array) !== expected)
-    throw invalidArgument(name, `a ${expected} for ${type}`, array);
+    throw invalidArgument(name, `${withArticle(expected)} for ${type}`, array);
   const checked = array as TypedArray;
   try {
     // A detached array looks empty, but its methods throw.

@@ -35,24 +35,24 @@ import { laneIn, Stream, type StreamOptions } from './stream.js';
 
 export interface OpenOptions {
   /** In bytes. The default is the device's free memory, less headroom. */
-  budget?: number;
+  budget?: number | undefined;
   /** For the host, which can stand in for either kind of GPU. Another device must have it. */
-  waveSize?: 32 | 64;
+  waveSize?: 32 | 64 | undefined;
 }
 
 export interface AllocOptions extends PlacementOptions, StreamOptions {
   /** False skips the zeroing, and may show what an earlier buffer held. */
-  zero?: boolean;
+  zero?: boolean | undefined;
 }
 
 export interface LoadOptions extends BudgetOptions {
   /** Loads an NPU program whose ranges cannot be proved. It never excuses a violation. */
-  trust?: boolean;
+  trust?: boolean | undefined;
 }
 
 export interface UploadOptions<T extends ElementType> extends PlacementOptions, TransferOptions {
   /** For raw bits, such as `f16` in a Uint16Array. */
-  type?: T;
+  type?: T | undefined;
 }
 
 /** The element type that an array holds unless told otherwise. */
@@ -150,7 +150,8 @@ export class Device implements AsyncDisposable {
       });
     }
     const { budget, reservation, ...compileOptions } = options;
-    const { compile } = await import('../compiler/compile.js');
+    const { compile, compileOptionNames } = await import('../compiler/compile.js');
+    checkOptions(options, [...compileOptionNames, ...budgetOptionNames]);
     const artifact = await compile(source, {
       ...compileOptions,
       targets: [this.info.target],

@@ -1,4 +1,4 @@
-import { checkChoice, checkOptions, disposedError, invalidArgument } from '../arguments.js';
+import { checkChoice, checkOptionKeys, disposedError, invalidArgument } from '../arguments.js';
 import { checkKernel, kernelLimits } from '../artifact/check-kernel.js';
 import type { Artifact } from '../artifact/model.js';
 import type { Handle } from '../binding/runtime.js';
@@ -60,7 +60,9 @@ export class Kernel<C extends Contract = Contract> implements Disposable {
   launch(args: LaunchArgs<C>, options?: StreamOptions): void {
     const launcher = this.#launcher;
     const { session } = launcher;
-    const lane = options ? laneIn(session, checkOptions(options, launchOptionNames)) : session.lane;
+    const lane = options
+      ? laneIn(session, checkOptionKeys(options, launchOptionNames))
+      : session.lane;
     this.#check();
     const hasWork = launcher.pack(args);
     // The arguments' getters have run, and may have disposed something.

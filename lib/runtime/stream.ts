@@ -7,7 +7,7 @@ import { Shared } from './shared.js';
 
 export interface StreamOptions {
   /** The device's default stream if left out. */
-  stream?: Stream;
+  stream?: Stream | undefined;
 }
 
 /** The lane that options choose, which must be the session's. */
@@ -15,6 +15,8 @@ export let laneIn: (session: Session, options: StreamOptions) => Lane;
 
 /** A queue of work. Streams run side by side wherever their work does not conflict. */
 export class Stream implements Disposable {
+  /** A key, so that `launch(args, stream)` fails the launch's check of option names. @internal */
+  readonly isStream = true;
   readonly #session: Session;
   readonly #lane: Lane;
   readonly #life: Shared | undefined;

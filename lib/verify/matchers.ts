@@ -11,7 +11,7 @@ import { verifyKernel } from './kernel/verifier.js';
 
 export interface ClosenessOptions extends Tolerance {
   /** The default is the received array's own. Name a narrow float to have raw bits decoded. */
-  readonly type?: ElementType;
+  readonly type?: ElementType | undefined;
 }
 
 /** For TypeScript: `declare module 'vitest' { interface Matchers extends KernelMatchers {} }`. */

@@ -135,6 +135,22 @@ describe('an encoder', () => {
     expect(budget.stats().reserved).toBe(0);
   });
 
+  test('loads within a lease, which then gives back all its memory', async () => {
+    using budget = device.memory.createBudget(2 ** 28);
+    const load = (reservation) => loadEncoder(device, miniLm, { reservation, budget });
+    const lease = await budget.lease('minilm', { peakBytes: 2 ** 27, load });
+    const [{ label, bytes }] = budget.stats().holders;
+    expect(label).toBe('minilm');
+    // The model has 22.6 million weights besides its pooler's.
+    expect(bytes).toBeGreaterThan(4 * 22.5e6);
+    const [vector] = await lease.value.embed([short.text]);
+    expect(cosine(vector, short.vector)).toBeGreaterThan(0.999);
+    lease.dispose();
+    budget.evict('minilm');
+    await budget.trim();
+    expect(budget.stats().reserved).toBe(0);
+  });
+
   test('holds nothing of a model that does not fit', async () => {
     using budget = device.memory.createBudget(30e6);
     await expect(loadEncoder(device, miniLm, { budget })).rejects.toMatchObject(

@@ -6,7 +6,7 @@ import {
   disposedError,
   invalidArgument,
 } from '../../arguments.js';
-import type { BudgetOptions } from '../../runtime/allocate.js';
+import { type BudgetOptions, budgetOptionNames } from '../../runtime/allocate.js';
 import type { Device } from '../../runtime/device.js';
 import { checkWait, waitFor } from '../../waiting.js';
 import type { OperatorType } from '../operators/contracts.js';
@@ -28,16 +28,17 @@ import {
 } from './slot.js';
 import { TextTokenizer, type Tokens } from './tokenizer.js';
 
+/** A `reservation` pays for the weights and kernels. Slots come later, so they are the `budget`'s. */
 export interface LoadEncoderOptions extends ResolveModelOptions, BudgetOptions {
   /** Of the weights and activations. The default is f16 on a GPU. The host has f32 alone. */
-  type?: OperatorType;
+  type?: OperatorType | undefined;
   /** Replaces the model's own length setting, up to the positions that it has. */
-  maxTokens?: number;
+  maxTokens?: number | undefined;
 }
 
 export interface EmbedOptions extends RunOptions {
   /** Called with the index of each text that is cut to `maxTokens`. To refuse it, throw. */
-  onTruncate?: (index: number) => void;
+  onTruncate?: ((index: number) => void) | undefined;
 }
 
 const textsPerBatch = 256;
@@ -154,9 +155,16 @@ export async function loadEncoder(
   idOrFolder: string,
   options: LoadEncoderOptions = {},
 ): Promise<Encoder> {
-  checkOptions(options, [...resolveOptionNames, 'type', 'maxTokens', 'budget']);
-  const { type: wantedType, maxTokens: wantedTokens, budget, ...resolveOptions } = options;
+  checkOptions(options, [...resolveOptionNames, 'type', 'maxTokens', ...budgetOptionNames]);
+  const {
+    type: wantedType,
+    maxTokens: wantedTokens,
+    budget,
+    reservation,
+    ...resolveOptions
+  } = options;
   const { signal } = options;
+  const payer = reservation === undefined ? { budget } : { reservation };
   const type = operatorTypeOn(device, wantedType);
 
   // Whatever can be wrong with the files shows before anything is compiled or allocated.
@@ -168,11 +176,11 @@ export async function loadEncoder(
   const maxTokens = wantedTokens ?? Math.min(tokenizer.statedLimit, most);
   checkInteger('maxTokens', maxTokens, least, most);
 
-  const operators = await loadOperators(device, { type, budget, signal });
+  const operators = await loadOperators(device, { type, signal, ...payer });
   const held: Disposable[] = [operators];
   try {
     const parameters = await loadParameters((length) => {
-      const tensor = device.alloc(type, length, { budget, zero: false });
+      const tensor = device.alloc(type, length, { zero: false, ...payer });
       held.push(tensor);
       return tensor;
     }, signal);

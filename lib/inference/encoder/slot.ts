@@ -22,11 +22,11 @@ export interface SlotOptions {
   /** Of all the texts of one batch together. */
   maxTokens: number;
   /** With at least `slotBytes(maxTexts, maxTokens)` free. */
-  reservation?: Reservation;
+  reservation?: Reservation | undefined;
 }
 
 export interface RunOptions {
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
 }
 
 /** What an encoder lends its slots. */

@@ -2,7 +2,7 @@ import { checkChoice, checkOptions, invalidArgument } from '../../arguments.js';
 import { readArtifact } from '../../artifact/read-artifact.js';
 import type { Contract } from '../../contract/format.js';
 import { KernelpactError } from '../../errors.js';
-import type { BudgetOptions } from '../../runtime/allocate.js';
+import { type BudgetOptions, budgetOptionNames } from '../../runtime/allocate.js';
 import { Device } from '../../runtime/device.js';
 import type { Kernel } from '../../runtime/kernel.js';
 import { Sequence } from '../../runtime/sequence/sequence.js';
@@ -31,13 +31,13 @@ import type { OperatorType } from './contracts.js';
 
 export interface LoadOperatorsOptions<T extends OperatorType = OperatorType> extends BudgetOptions {
   /** Of the buffers; sums are always in f32. The default is f16 on a GPU. The host has f32 alone. */
-  type?: T;
-  signal?: AbortSignal;
+  type?: T | undefined;
+  signal?: AbortSignal | undefined;
 }
 
 export interface OperatorOptions extends StreamOptions {
   /** Records the launch there, in place of queueing it. */
-  sequence?: Sequence;
+  sequence?: Sequence | undefined;
 }
 
 interface LoadedVariant extends Variant {
@@ -141,7 +141,8 @@ export async function loadOperators<T extends OperatorType = OperatorType>(
   device: Device,
   options: LoadOperatorsOptions<T> = {},
 ): Promise<Operators<T>> {
-  const { signal, budget } = checkOptions(options, ['type', 'signal', 'budget']);
+  checkOptions(options, ['type', 'signal', ...budgetOptionNames]);
+  const { signal, budget, reservation } = options;
   const type = operatorTypeOn(device, options.type);
   checkWait('the operators', { signal });
   const { info } = device;
@@ -155,7 +156,7 @@ export async function loadOperators<T extends OperatorType = OperatorType>(
     for (const variant of catalog.variants) {
       loaded.push({
         ...variant,
-        kernel: await device.load(artifact, variant.contract, { budget }),
+        kernel: await device.load(artifact, variant.contract, { budget, reservation }),
       });
     }
   } catch (error) {

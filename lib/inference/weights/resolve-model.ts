@@ -13,17 +13,17 @@ export interface DownloadProgress {
 
 export interface ResolveModelOptions {
   /** A branch, a tag or a commit. The default is `main`. */
-  revision?: string;
+  revision?: string | undefined;
   /** Uses only the cache. The default follows HF_HUB_OFFLINE. */
-  offline?: boolean;
+  offline?: boolean | undefined;
   /** The default is the cache that other hub clients use: HF_HUB_CACHE, or `hub` in HF_HOME. */
-  cacheDir?: string;
+  cacheDir?: string | undefined;
   /** For private and gated models. The default is HF_TOKEN, or the token of a saved login. */
-  token?: string;
+  token?: string | undefined;
   /** A mirror's address. The default follows HF_ENDPOINT. */
-  endpoint?: string;
-  signal?: AbortSignal;
-  onProgress?: (progress: DownloadProgress) => void;
+  endpoint?: string | undefined;
+  signal?: AbortSignal | undefined;
+  onProgress?: ((progress: DownloadProgress) => void) | undefined;
 }
 
 const textOptionNames = ['revision', 'cacheDir', 'token', 'endpoint'] as const;

@@ -19,9 +19,11 @@ export interface TensorInfo {
 }
 
 export interface ReadTensorOptions extends StreamOptions {
-  signal?: AbortSignal;
+  signal?: AbortSignal | undefined;
   /** In bytes of the file, for this tensor. */
-  onProgress?: (progress: { readonly bytes: number; readonly totalBytes: number }) => void;
+  onProgress?:
+    | ((progress: { readonly bytes: number; readonly totalBytes: number }) => void)
+    | undefined;
 }
 
 /** A model's tensors. It keeps no file open, so there is nothing to dispose. */

@@ -22,7 +22,7 @@ import { copyValues, RecordedLaunch } from './recorded-launch.js';
 
 export interface SequenceOptions extends StreamOptions, BudgetOptions {
   /** False replays with plain launches. The default is true, unless KERNELPACT_GRAPHS is 0. */
-  graph?: boolean;
+  graph?: boolean | undefined;
 }
 
 /** Any of a launch's arguments, and any fields of its structs. */

@@ -4,8 +4,8 @@ import type { Values } from './arrays.js';
 
 /** A value passes if it is within `absolute + relative * |expected|` of the expected one. */
 export interface Tolerance {
-  readonly relative?: number;
-  readonly absolute?: number;
+  readonly relative?: number | undefined;
+  readonly absolute?: number | undefined;
 }
 
 /** An element that is undefined is not compared. */

@@ -10,27 +10,27 @@ import type { ExpectedValues, Tolerance } from './compare.js';
 export interface KernelSource extends Omit<CompileOptions, 'signal'> {
   readonly source: string;
   /** All the contracts of a source with several kernels, so that it is compiled only once. */
-  readonly contracts?: readonly Contract[];
+  readonly contracts?: readonly Contract[] | undefined;
 }
 
 export interface KernelBinary {
   /** A path, or the file's bytes. */
   readonly binary: string | Uint8Array;
   /** An NPU program's instruction stream. */
-  readonly insts?: string | Uint8Array;
+  readonly insts?: string | Uint8Array | undefined;
   /** Loads an NPU program that cannot be proved to stay inside its buffers. */
-  readonly trust?: boolean;
+  readonly trust?: boolean | undefined;
 }
 
 export type KernelCode = KernelSource | KernelBinary;
 
 /** Where a kernel runs. With neither `device` nor `sim`, the device is `auto`. */
 export interface VerifyTarget {
-  readonly device?: DeviceSelector;
+  readonly device?: DeviceSelector | undefined;
   /** The target of a simulated device, such as `gfx1151`. */
-  readonly sim?: string;
+  readonly sim?: string | undefined;
   /** For the host. */
-  readonly waveSize?: 32 | 64;
+  readonly waveSize?: 32 | 64 | undefined;
 }
 
 /** One argument as JavaScript computes with it. */
@@ -68,27 +68,29 @@ export type ScalarChoice = number | bigint | readonly (number | bigint)[];
 
 export interface VerifyOptions<C extends Contract = Contract> {
   /** Fixes a scalar to one value, or to a list of values. */
-  readonly args?: Readonly<Record<string, ScalarChoice>>;
+  readonly args?: Readonly<Record<string, ScalarChoice>> | undefined;
   /** A buffer's contents, or a function that makes them. `null` leaves an optional one out. */
-  readonly inputs?: Readonly<
-    Record<string, Values | null | ((request: InputRequest<C>) => Values)>
-  >;
+  readonly inputs?:
+    | Readonly<Record<string, Values | null | ((request: InputRequest<C>) => Values)>>
+    | undefined;
   /** Fills an integer buffer with random values below an expression, such as `{ ids: 'rows' }`. */
-  readonly indices?: Readonly<Record<string, string | number>>;
+  readonly indices?: Readonly<Record<string, string | number>> | undefined;
   /** Fills a `u64` buffer with the addresses of the named params. */
-  readonly pointerTables?: Readonly<Record<string, readonly string[]>>;
+  readonly pointerTables?: Readonly<Record<string, readonly string[]>> | undefined;
   /** Gives the expected contents of the buffers that the kernel writes, by name. */
-  readonly reference?: (
-    args: HostValues<C>,
-  ) => Record<string, ExpectedValues> | Promise<Record<string, ExpectedValues>>;
+  readonly reference?:
+    | ((
+        args: HostValues<C>,
+      ) => Record<string, ExpectedValues> | Promise<Record<string, ExpectedValues>>)
+    | undefined;
   /** Another device, whose results must be the same. */
-  readonly against?: VerifyTarget;
+  readonly against?: VerifyTarget | undefined;
   /** Replaces the default of each float type. */
-  readonly tolerance?: Tolerance;
+  readonly tolerance?: Tolerance | undefined;
   /** How many sets of scalars to try, at most. The default is 32. */
-  readonly cases?: number;
+  readonly cases?: number | undefined;
   /** The default is 1, so that a run repeats. */
-  readonly seed?: number;
+  readonly seed?: number | undefined;
   /** In milliseconds, for each launch. The default is 30 seconds. */
-  readonly timeout?: number;
+  readonly timeout?: number | undefined;
 }

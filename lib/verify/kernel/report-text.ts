@@ -10,7 +10,8 @@ export function formatViolation(violation: VerifyViolation): string {
     thread && `thread [${thread.join(', ')}]`,
   ].filter(Boolean);
   const code = instruction && `instruction 0x${codeAddress?.toString(16)}: ${instruction}`;
-  const lines = [...`${rule}: ${message}`.split('\n'), place.join(', '), code];
+  const text = message.startsWith(`${rule}: `) ? message : `${rule}: ${message}`;
+  const lines = [...text.split('\n'), place.join(', '), code];
   return lines.filter(Boolean).join('\n  ');
 }
 
