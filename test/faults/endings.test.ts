@@ -54,6 +54,15 @@ describe.each(platforms)('on $name', ({ selector, isMissing, run }) => {
     (ending, status) => expectStatus(`${inFlight} startWork(); ${ending}`, status),
   );
 
+  // HIP's compiler installs signal handlers of its own when the first stream is made.
+  check('with a handler for SIGTERM that is older than the device', () =>
+    expectStatus(
+      `process.on('SIGTERM', () => process.exit(7)); ${inFlight} startWork();
+       process.kill(process.pid, 'SIGTERM'); await setTimeout(60_000)`,
+      7,
+    ),
+  );
+
   check('with a kernel that never ends, and a disposal that waits for it', () =>
     expectStatus(`${inFlight} ${endless} startWork(); device.dispose(); process.exit(7)`, 7),
   );

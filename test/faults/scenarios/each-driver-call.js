@@ -32,7 +32,7 @@ async function failOnce(selector, name, nth, status, expected) {
   const wasMade = callOff();
   if (wasMade) calls[name]--;
   for (const [create, release] of Object.entries(releasedBy)) {
-    assert.equal(calls[release], calls[create], `${release} after ${label}`);
+    assert.equal(calls[release] ?? 0, calls[create] ?? 0, `${release} after ${label}`);
   }
   // From ROCm 7 an error that nobody reads is blamed on the next call.
   if (wasMade) assert.ok(calls.hipGetLastError >= 1, `${label} was left pending`);
