@@ -13,7 +13,9 @@ find_package(Threads REQUIRED)
 
 set(KERNELPACT_SANITIZE "" CACHE STRING "Value for -fsanitize, such as address,undefined")
 if(KERNELPACT_SANITIZE)
-  add_compile_options(-fsanitize=${KERNELPACT_SANITIZE} -fno-omit-frame-pointer -g)
+  # Line numbers are enough for a report, and optimising costs more time than it saves.
+  add_compile_options(-fsanitize=${KERNELPACT_SANITIZE} -fno-sanitize-recover=undefined
+    -fno-omit-frame-pointer -O0 -g1)
   add_link_options(-fsanitize=${KERNELPACT_SANITIZE})
 endif()
 
@@ -34,6 +36,11 @@ target_compile_definitions(kernelpact PRIVATE
   NAPI_VERSION=8 NAPI_CPP_EXCEPTIONS NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS)
 target_link_options(kernelpact PRIVATE -Wl,-z,nodelete)
 target_link_libraries(kernelpact PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+if(KERNELPACT_SANITIZE)
+  # Parsing these is most of the build. Not otherwise, since clang-tidy cannot read GCC's result.
+  target_precompile_headers(kernelpact PRIVATE
+    <napi.h> <algorithm> <chrono> <deque> <future> <map> <set> <span> <unordered_map> <variant>)
+endif()
 
 native_sources(gpu_simulator_sources gpu_simulator)
 add_library(gpu_simulator SHARED ${gpu_simulator_sources})

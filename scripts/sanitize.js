@@ -1,0 +1,135 @@
+// Builds the addon under sanitizers, and runs the tests of its threads and lifetimes with it.
+//
+//   node scripts/sanitize.js [--only address|thread] [TEST FILTER...]
+//
+// Each build gets a copy of the built package in build-sanitize/, so the normal one is untouched.
+import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
+import { basename, join } from 'node:path';
+import { parseArgs } from 'node:util';
+import { startVitest } from 'vitest/node';
+import { standIn } from '../dist/verify/simulator-libraries.js';
+import { outputLines, root, run } from './run.js';
+
+/**
+ * @typedef {object} Sanitizer
+ * @property {string} flags
+ * @property {string} runtime
+ * @property {string[]} tests
+ * @property {Record<string, string[]>} options
+ */
+
+/** @type {Record<string, Sanitizer>} */
+const sanitizers = {
+  address: {
+    flags: 'address,undefined',
+    runtime: 'libasan.so',
+    tests: ['test/faults', 'test/memory', 'test/runtime/buffers', 'test/npu/launch'],
+    options: {
+      ASAN_OPTIONS: [
+        'detect_stack_use_after_return=1',
+        // Node and HIP leave memory allocated at exit. The soak is what looks for leaks.
+        'detect_leaks=0',
+        // HIP's compiler gives a thread another signal stack, which the sanitizer would unmap.
+        'use_sigaltstack=0',
+      ],
+      UBSAN_OPTIONS: ['print_stacktrace=1'],
+    },
+  },
+  thread: {
+    flags: 'thread',
+    runtime: 'libtsan.so',
+    tests: ['test/faults/threads', 'test/memory/threads'],
+    options: {
+      TSAN_OPTIONS: [
+        `suppressions="${join(root, 'scripts/sanitize-suppressions.txt')}"`,
+        'atexit_sleep_ms=0',
+        'exitcode=0',
+      ],
+    },
+  },
+};
+
+const jobs = availableParallelism();
+
+/** Times are kept, so that a second run compiles only what has changed. @param {string} folder */
+function copyPackage(folder) {
+  const folders = ['dist', 'native', 'scripts', 'test'];
+  const copied = [...folders, 'CMakeLists.txt', 'package.json', 'vitest.config.ts'];
+  const linked = ['node_modules', '.cache'];
+  for (const name of [...copied, ...linked]) {
+    rmSync(join(folder, name), { recursive: true, force: true });
+  }
+  for (const name of copied) {
+    cpSync(join(root, name), join(folder, name), { recursive: true, preserveTimestamps: true });
+  }
+  for (const name of linked) symlinkSync(join(root, name), join(folder, name));
+  // These stand in for drivers, which are not instrumented either.
+  for (const simulator of [standIn('GPU'), standIn('NPU')]) {
+    cpSync(simulator, join(folder, 'build/Release', basename(simulator)));
+  }
+}
+
+/** @param {string} folder @param {Sanitizer} sanitizer */
+function buildAddon(folder, { flags }) {
+  const common = ['--directory', folder, '--log-level', 'error'];
+  run('npx', ['cmake-js', 'configure', ...common, `--CDKERNELPACT_SANITIZE=${flags}`]);
+  run('npx', ['cmake-js', 'build', ...common, '--target', 'kernelpact', '--parallel', `${jobs}`]);
+}
+
+/** @param {Sanitizer} sanitizer @param {string} reports */
+function environmentOf({ runtime, options }, reports) {
+  const settings = Object.entries(options).map(([name, values]) => {
+    return [name, [...values, `log_path="${join(reports, 'pid')}"`].join(':')];
+  });
+  // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
+  const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${runtime}`]);
+  return { ...Object.fromEntries(settings), LD_PRELOAD };
+}
+
+/** The variables reach the processes that run tests, but Vitest itself has no need of them. */
+async function passesTests(/** @type {string} */ folder, /** @type {string[]} */ tests, env = {}) {
+  Object.assign(process.env, env);
+  const vitest = await startVitest('test', tests, { root: folder, run: true, maxWorkers: jobs });
+  await vitest.close();
+  for (const name of Object.keys(env)) delete process.env[name];
+  const modules = vitest.state.getTestModules();
+  const hasErrors = vitest.state.getUnhandledErrors().length > 0;
+  return modules.length > 0 && modules.every((module) => module.ok()) && !hasErrors;
+}
+
+/** ThreadSanitizer cannot see Node's own atomics, so it reports races that lie wholly within Node. */
+function readReports(/** @type {string} */ folder) {
+  return readdirSync(folder)
+    .flatMap((file) => readFileSync(join(folder, file), 'utf8').split(/^={18}\n/m))
+    .filter((report) => report.trim() !== '')
+    .filter((report) => !report.includes('WARNING: ThreadSanitizer') || isInAddon(report));
+}
+
+/** Goes by where the accesses were made, not by who started the threads. */
+const isInAddon = (/** @type {string} */ report) =>
+  report.split(/^ {2}(?:Location is|Thread T\d+ .*created by)/m)[0].includes('kernelpact.node');
+
+const { values, positionals } = parseArgs({
+  options: { only: { type: 'string' } },
+  allowPositionals: true,
+});
+for (const name of values.only ? [values.only] : Object.keys(sanitizers)) {
+  const sanitizer = sanitizers[name];
+  if (!sanitizer) throw new Error(`--only takes ${Object.keys(sanitizers).join(' or ')}`);
+  const folder = join(root, 'build-sanitize', name);
+  copyPackage(folder);
+  buildAddon(folder, sanitizer);
+
+  // Reports go to files, since a test may expect its child process to fail.
+  const logs = join(folder, 'reports');
+  rmSync(logs, { recursive: true, force: true });
+  mkdirSync(logs);
+  const tests = positionals.length > 0 ? positionals : sanitizer.tests;
+  const hasPassed = await passesTests(folder, tests, environmentOf(sanitizer, logs));
+  const reports = readReports(logs);
+  for (const report of reports) console.error(report);
+  const outcome = `tests ${hasPassed ? 'passed' : 'FAILED'}, ${reports.length} reports`;
+  console.log(`Under -fsanitize=${sanitizer.flags}: ${outcome}`);
+  if (!hasPassed || reports.length > 0) process.exitCode = 1;
+}
