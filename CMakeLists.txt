@@ -16,7 +16,8 @@ if(KERNELPACT_SANITIZE)
   # Line numbers are enough for a report, and optimising costs more time than it saves.
   add_compile_options(-fsanitize=${KERNELPACT_SANITIZE} -fno-sanitize-recover=undefined
     -fno-omit-frame-pointer -O0 -g1)
-  add_link_options(-fsanitize=${KERNELPACT_SANITIZE})
+  # Or calls to the standard library's templates would go to Node's uninstrumented copies.
+  add_link_options(-fsanitize=${KERNELPACT_SANITIZE} -Wl,-Bsymbolic)
 endif()
 
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS native/sources.json)

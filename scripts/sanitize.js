@@ -8,7 +8,7 @@ import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startVitest } from 'vitest/node';
-import { standIn } from '../dist/verify/simulator-libraries.js';
+import { requireRocm, standIn } from '../dist/verify/simulator-libraries.js';
 import { outputLines, root, run } from './run.js';
 
 /**
@@ -84,15 +84,20 @@ function environmentOf({ runtime, options }, reports) {
   });
   // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
   const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${runtime}`]);
-  return { ...Object.fromEntries(settings), LD_PRELOAD };
+  // It also makes every dlopen in its own name, so hiprtc no longer finds its neighbours.
+  const { root: rocm } = requireRocm();
+  const paths = rocm && { KERNELPACT_ROCM_PATH: rocm, LD_LIBRARY_PATH: join(rocm, 'lib') };
+  return { ...Object.fromEntries(settings), LD_PRELOAD, ...paths };
 }
 
 /** The variables reach the processes that run tests, but Vitest itself has no need of them. */
 async function passesTests(/** @type {string} */ folder, /** @type {string[]} */ tests, env = {}) {
+  const before = { ...process.env };
   Object.assign(process.env, env);
   const vitest = await startVitest('test', tests, { root: folder, run: true, maxWorkers: jobs });
   await vitest.close();
   for (const name of Object.keys(env)) delete process.env[name];
+  Object.assign(process.env, before);
   const modules = vitest.state.getTestModules();
   const hasErrors = vitest.state.getUnhandledErrors().length > 0;
   return modules.length > 0 && modules.every((module) => module.ok()) && !hasErrors;
@@ -106,8 +111,12 @@ function readReports(/** @type {string} */ folder) {
     .filter((report) => !report.includes('WARNING: ThreadSanitizer') || isInAddon(report));
 }
 
-/** Goes by where the accesses were made, not by who started the threads. */
+/**
+ * Goes by where the accesses were made, not by who started the threads. The sanitizer does not
+ * know memfd_create, and takes a descriptor from it for the last file that had its number.
+ */
 const isInAddon = (/** @type {string} */ report) =>
+  !report.includes('Location is file descriptor') &&
   report.split(/^ {2}(?:Location is|Thread T\d+ .*created by)/m)[0].includes('kernelpact.node');
 
 const { values, positionals } = parseArgs({
