@@ -66,6 +66,11 @@ export function checkText(name: string, value: unknown): string {
   throw invalidArgument(name, 'a string', value);
 }
 
+export function checkFlag(name: string, value: unknown): void {
+  if (value === undefined || typeof value === 'boolean') return;
+  throw invalidArgument(name, 'true or false', value);
+}
+
 export function checkCallback(name: string, value: unknown): void {
   if (value === undefined || typeof value === 'function') return;
   throw invalidArgument(name, 'a function', value);

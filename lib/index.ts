@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 // A type is exported if a call returns it or a user writes it. Option bags are written in place.
 export type { Artifact } from './artifact/model.js';
 export { readArtifact } from './artifact/read-artifact.js';

@@ -1,4 +1,5 @@
 // Makes a kernel and its contract from one expression.
+import { isRecord } from '../arguments.js';
 import { defineContract } from '../contract/define.js';
 import { type ElementType, isElementType, sizeOf } from '../contract/element-types.js';
 import type { ArgDeclaration, Contract } from '../contract/format.js';
@@ -98,6 +99,9 @@ function checkDefinition(definition: ElementwiseDefinition): void {
   if (unknown) throw invalid(`"${unknown}" is not inputs, scalars, output or expression`);
   if (typeof expression !== 'string' || expression.trim() === '') {
     throw invalid('expression must be a C++ expression');
+  }
+  if (!isRecord(inputs ?? {}) || !isRecord(scalars ?? {})) {
+    throw invalid("inputs and scalars give a type for each name, as in { x: 'f32' }");
   }
   const operands = [...Object.entries(inputs ?? {}), ...Object.entries(scalars ?? {})];
   for (const [name] of operands) {

@@ -144,14 +144,15 @@ function checkSource(source: string): void {
 }
 
 function checkOptions(options: BuildOptions): void {
-  for (const [name, value] of Object.entries(options ?? {})) {
+  if (!isRecord(options)) throw invalidArgument('options', 'an object with targets', options);
+  for (const [name, value] of Object.entries(options)) {
     if (!Object.hasOwn(rules, name)) {
       throw invalid(`There is no option "${name}".`, `Use ${Object.keys(rules).join(', ')}.`);
     }
     const [expected, test] = rules[name as keyof BuildOptions];
     if (value !== undefined && !test(value)) throw invalid(`Option ${name} must be ${expected}.`);
   }
-  if (!options?.targets?.length) throw invalid('Option targets must name at least one target.');
+  if (!options.targets?.length) throw invalid('Option targets must name at least one target.');
 }
 
 function platformOf(target: string): SourcePlatform {

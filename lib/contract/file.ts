@@ -1,4 +1,5 @@
 // Contract files: strict JSON, with every fault reported at its line and column.
+
 import {
   type ElementNode,
   type MemberNode,
@@ -6,6 +7,7 @@ import {
   parse,
   type ValueNode,
 } from '@humanwhocodes/momoa';
+import { invalidArgument } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import { decodeText, isLfsPointer, readSmallFile } from '../files.js';
 import { checkedContract } from './define.js';
@@ -86,6 +88,8 @@ function parseContract(json: string, fileName: string): Contract {
 
 /** Reads a `*.contract.json` file. */
 export async function readContract(path: string | URL): Promise<Contract> {
+  if (typeof path !== 'string' && !(path instanceof URL))
+    throw invalidArgument('path', 'a path or a file URL', path);
   const bytes = await readSmallFile(path, maxFileBytes);
   return parseContract(decodeText(bytes), String(path));
 }

@@ -1,5 +1,6 @@
 import {
   checkChoice,
+  checkFlag,
   checkInteger,
   checkOptions,
   checkText,
@@ -111,6 +112,7 @@ export function readSettings(job: AnyJob, options: ExecutorOptions): Settings {
   checkJob(job, checkChoice('mode', chosen.mode, ['auto', 'device', 'cpu']));
   const settings = { ...chosen, label: checkText('job.label', job.label ?? 'job') };
   checkNumbers(settings);
+  checkFlag('backed', settings.backed);
   checkWait('the executor', settings);
 
   const { devices, fallback } = settings;

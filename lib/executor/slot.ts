@@ -1,4 +1,4 @@
-import { disposedError } from '../arguments.js';
+import { checkOptions, disposedError } from '../arguments.js';
 import {
   type ElementType,
   isElementType,
@@ -7,7 +7,7 @@ import {
 } from '../contract/element-types.js';
 import type { Reservation } from '../memory/reservation.js';
 import { plainTypeOf } from '../runtime/arrays.js';
-import type { DeviceBuffer } from '../runtime/buffer.js';
+import { type DeviceBuffer, regionIn } from '../runtime/buffer.js';
 import type { Device } from '../runtime/device.js';
 import type { Sequence } from '../runtime/sequence/sequence.js';
 import type { Stream } from '../runtime/stream.js';
@@ -112,8 +112,9 @@ class Scope implements SlotScope {
     this.#state = state;
   }
 
-  alloc<T extends ElementType>(type: T, length: number, { zero }: { zero?: boolean } = {}) {
+  alloc<T extends ElementType>(type: T, length: number, options: { zero?: boolean } = {}) {
     this.check();
+    const { zero } = checkOptions(options, ['zero']);
     const { stream, reservation } = this;
     const bytes = isElementType(type) ? length * sizeOf(type) : 0;
     this.#state.evictWhile(() => reservation.used + bytes > reservation.bytes);
@@ -158,7 +159,7 @@ export class BatchSlot extends Scope implements Slot<unknown> {
 
   async upload<T extends ElementType>(data: TypedArray, options: { type?: T } = {}) {
     checkWait('an upload', { signal: this.signal });
-    const type = options.type ?? (plainTypeOf('data', data) as T);
+    const { type = plainTypeOf('data', data) as T } = checkOptions(options, ['type']);
     const buffer = this.alloc(type, data.length, { zero: false });
     const write = () => (buffer as DeviceBuffer).write(data, { stream: this.stream });
     await this.#meter.during('upload', write);
@@ -168,6 +169,7 @@ export class BatchSlot extends Scope implements Slot<unknown> {
 
   async download<T extends ElementType>(buffer: DeviceBuffer<T>) {
     this.check();
+    regionIn('buffer', buffer);
     const { stream, signal } = this;
     // Otherwise the kernels' time would count as the download's.
     await stream.synchronize();

@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export { type Encoder, loadEncoder } from './encoder/encoder.js';
 export type { EncoderSlot } from './encoder/slot.js';
 export type { Tokens } from './encoder/tokenizer.js';

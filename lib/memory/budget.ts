@@ -2,6 +2,7 @@ import {
   checkCallback,
   checkChoice,
   checkCount,
+  checkFlag,
   checkOptions,
   checkText,
   disposedError,
@@ -30,6 +31,7 @@ export interface ReservationOptions {
 const reservationOptionNames = ['label', 'backed', 'placement'] as const;
 
 function readOptions({ label = 'reservation', backed, placement = 'device' }: ReservationOptions) {
+  checkFlag('backed', backed);
   checkChoice('placement', placement, placements);
   return { label: checkText('label', label), backing: backed ? placement : undefined };
 }

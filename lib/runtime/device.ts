@@ -1,4 +1,4 @@
-import { checkChoice, checkCount, checkOptions } from '../arguments.js';
+import { checkChoice, checkCount, checkFlag, checkOptions } from '../arguments.js';
 import type { Artifact } from '../artifact/model.js';
 import { native } from '../binding/runtime.js';
 import type { CompileOptions } from '../compiler/compile.js';
@@ -90,6 +90,7 @@ export class Device implements AsyncDisposable {
     options: AllocOptions = {},
   ): DeviceBuffer<T> {
     const { zero } = checkOptions(options, allocOptionNames);
+    checkFlag('zero', zero);
     const lane = laneIn(this.#session, options);
     const region = allocateRegion(this.#session, type, length, options);
     try {
@@ -172,7 +173,7 @@ export class Device implements AsyncDisposable {
   ): Promise<Kernel<C>> {
     this.#session.check();
     const { trust = false } = checkOptions(options, [...budgetOptionNames, 'trust']);
-    checkChoice('trust', trust, [true, false]);
+    checkFlag('trust', trust);
     return loadKernel(this.#session, payerIn(this.#session, options), artifact, contract, trust);
   }
 

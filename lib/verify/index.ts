@@ -1,3 +1,4 @@
+/// <reference types="node" preserve="true" />
 export type { KernelCode, VerifyOptions } from './kernel/options.js';
 export type { VerifyReport, VerifyViolation } from './kernel/report.js';
 export { formatReport } from './kernel/report-text.js';

@@ -2,9 +2,11 @@
 import { readFileSync } from 'node:fs';
 import { inspect } from 'node:util';
 import { runInNewContext } from 'node:vm';
-import { createExecutor, defineContract } from 'kernelpact';
+import { compile, createExecutor, defineContract, elementwise, readContract } from 'kernelpact';
+import { resolveModel } from 'kernelpact/inference';
+import { formatReport, verifyKernel } from 'kernelpact/testing';
 import { expect, test } from 'vitest';
-import { echo, outcomes } from '../executor/jobs.js';
+import { echo, echoAfter, outcomes } from '../executor/jobs.js';
 import { openHost, withCode } from '../support/host-device.js';
 import { runNode } from '../support/node.js';
 import { saxpyDefinition, saxpySource } from '../support/saxpy.js';
@@ -45,6 +47,26 @@ test('options may come from a class, another realm or no prototype', async () =>
     (options) => device.alloc('u8', 1, options).placement,
   );
   expect(placements).toEqual(['pinned', 'device', 'device']);
+});
+
+test('a flag takes only true or false', async () => {
+  const device = await openHost();
+  const calls = [
+    () => device.alloc('u8', 1, { zero: 'false' }),
+    () => device.createSequence({ graph: 'false' }),
+    () => device.memory.reserve(1, { backed: 'false' }),
+    () => createExecutor(echo, { backed: 'false' }),
+    () => resolveModel('.', { offline: 'false' }),
+  ];
+  await expectRefusals(calls.map((call) => [call, 'expected true or false, got the string']));
+});
+
+test('an argument of the wrong shape is refused by its name', async () => {
+  await expectRefusals([
+    [() => compile(saxpySource, ['host']), 'options: expected an object with targets'],
+    [() => readContract(saxpyDefinition), 'path: expected a path or a file URL'],
+    [() => elementwise({ inputs: ['x'], output: 'f32', expression: 'x' }), "as in { x: 'f32' }"],
+  ]);
 });
 
 test('a forgotten await is named', async () => {
@@ -121,6 +143,26 @@ test('an executor refuses options within its job, and a buffer as its outputs', 
   const job = { ...echo, run: (data, slot) => slot.upload(data) };
   await using executor = await createExecutor(job, { devices, slotBytes: 4096 });
   expect(outcomes(await executor.run([1]))).toEqual(['invalid-argument']);
+});
+
+test.each([
+  [(slot) => slot.alloc('u8', 1, { placement: 'pinned' }), 'there is no "placement"'],
+  [(slot) => slot.upload(new Uint16Array(1), 'f16'), 'got the string "f16"'],
+  [(slot) => slot.download(Promise.resolve()), 'is an await missing?'],
+])('a slot checks its arguments too: %#', async (call, message) => {
+  const job = echoAfter((_, slot) => call(slot));
+  await using executor = await createExecutor(job, {
+    devices: [await openHost()],
+    slotBytes: 4096,
+  });
+  const { results } = await executor.run([1]);
+  expect(results[0].reason.message).toContain(message);
+});
+
+test('a report says a rule once where its field has the same name', async () => {
+  const contract = { ...saxpyDefinition, entry: 'daxpy' };
+  const report = await verifyKernel({ source: saxpySource }, contract, { device: 'host' });
+  expect(formatReport(report)).toMatch(/^entry: expected one kernel named daxpy/m);
 });
 
 test('the command knows --version', async () => {

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { checkCallback, checkOptions, checkText } from '../../arguments.js';
+import { checkCallback, checkFlag, checkOptions, checkText } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
 import { checkWait } from '../../waiting.js';
 import { statIfThere } from './model-files.js';
@@ -41,6 +41,7 @@ export async function resolveModel(
 ): Promise<string> {
   checkText('model', idOrFolder);
   const { signal, onProgress } = checkOptions(options, resolveOptionNames);
+  checkFlag('offline', options.offline);
   for (const name of textOptionNames) checkText(name, options[name] ?? '');
   checkCallback('onProgress', onProgress);
   checkWait(`model ${idOrFolder}`, { signal });

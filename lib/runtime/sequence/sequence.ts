@@ -1,4 +1,4 @@
-import { checkOptions, disposedError, invalidArgument } from '../../arguments.js';
+import { checkFlag, checkOptions, disposedError, invalidArgument } from '../../arguments.js';
 import { native } from '../../binding/runtime.js';
 import type { ElementArrays, ElementType, TypedArray } from '../../contract/element-types.js';
 import type { Contract } from '../../contract/format.js';
@@ -62,6 +62,7 @@ export class Sequence implements Disposable {
   /** @internal */
   constructor(session: Session, options: SequenceOptions) {
     const { graph } = checkOptions(options, ['stream', 'graph', ...budgetOptionNames]);
+    checkFlag('graph', graph);
     this.#session = session;
     this.#options = { ...options, graph: graph ?? process.env.KERNELPACT_GRAPHS !== '0' };
     this.#lane = laneIn(session, this.#options);

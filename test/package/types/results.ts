@@ -18,6 +18,9 @@ export const sequence = device.createSequence();
 export const step = sequence.launch(kernel, { x: buffer, out: buffer, n: 1 });
 export const download = sequence.download(buffer);
 
+using scratch = device.alloc('u8', 1);
+export const bytes = await scratch.read();
+
 export const budget = device.memory.createBudget(1);
 export const memoryStats = budget.stats();
 export const reservation = await budget.reserve(1);
