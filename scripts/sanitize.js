@@ -107,7 +107,7 @@ async function passesTests(/** @type {string} */ folder, /** @type {string[]} */
 function readReports(/** @type {string} */ folder) {
   return readdirSync(folder)
     .flatMap((file) => readFileSync(join(folder, file), 'utf8').split(/^={18}\n/m))
-    .filter((report) => report.trim() !== '')
+    .filter((report) => !/^\s*(ThreadSanitizer: reported \d+ warnings\s*)?$/.test(report))
     .filter((report) => !report.includes('WARNING: ThreadSanitizer') || isInAddon(report));
 }
 
