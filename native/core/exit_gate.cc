@@ -1,5 +1,6 @@
 #include "core/exit_gate.h"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -39,6 +40,21 @@ void close() {
     std::this_thread::sleep_for(200us);
   }
 }
+
+// A driver that is still loading registers exit handlers that would run ahead of ours. But the
+// exiting thread's thread-local destructors run before all of them.
+struct CloseWithThread {
+  ~CloseWithThread() { close(); }
+};
+
+bool closeWithMainThread() noexcept {
+  if (syscall(SYS_gettid) != getpid()) return false;
+  static thread_local const CloseWithThread closer;
+  return true;
+}
+
+// Runs on the thread that loads the addon.
+[[maybe_unused]] const bool kClosesWithMainThread = closeWithMainThread();
 
 }  // namespace
 
