@@ -50,6 +50,9 @@ const sanitizers = {
   },
 };
 
+// GCC 12 guesses the size of a library's thread-local storage, and now and then wrongly.
+const commonOptions = ['intercept_tls_get_addr=0'];
+
 const jobs = availableParallelism();
 
 /** Times are kept, so that a second run compiles only what has changed. @param {string} folder */
@@ -80,7 +83,7 @@ function buildAddon(folder, { flags }) {
 /** @param {Sanitizer} sanitizer @param {string} reports */
 function environmentOf({ runtime, options }, reports) {
   const settings = Object.entries(options).map(([name, values]) => {
-    return [name, [...values, `log_path="${join(reports, 'pid')}"`].join(':')];
+    return [name, [...values, ...commonOptions, `log_path="${join(reports, 'pid')}"`].join(':')];
   });
   // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
   const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${runtime}`]);
