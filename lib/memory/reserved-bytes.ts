@@ -138,29 +138,29 @@ export class ReservedBytes implements Payer {
 
   get #allowance(): number {
     const padding = this.backing ? this.backing.block.bytes - this.size : 0;
-    return 2 * this.size + padding - this.#allocated;
+    return 2 * this.size + padding + (this.#spare?.size ?? 0) - this.#allocated;
   }
 
   // With the allowance spent, one block of the whole size serves until the device catches up.
   #takeFromSpare(bytes: number, placement: Placement): Allotment {
-    if (!this.#spare && this.#allowance >= 0) {
+    if (!this.#spare) {
       const { size } = this;
       const block = this.account.allocateUncharged(Arena.blockBytes(size), placement);
       this.#allocated += size;
-      this.#spare = new SpareBlock(block, () => this.#free(block, size));
+      this.#spare = new SpareBlock(block, size, () => this.#freeSpareIfUnneeded());
     }
-    const allotment = this.#spare?.take(bytes, placement);
-    this.#endSpareIfCaughtUp();
+    const allotment = this.#spare.take(bytes, placement);
     if (allotment) return allotment;
     const message = `The device is still using too many disposed buffers of "${this.label}"`;
     throw new KernelpactError('busy', message, { remedy: 'Await memory.trim() first.' });
   }
 
-  #endSpareIfCaughtUp(): void {
+  // A spare that live buffers hold stays in service, so that there is never a second one.
+  #freeSpareIfUnneeded(): void {
     const spare = this.#spare;
-    if (!spare || this.#returning > 0) return;
+    if (!spare?.isEmpty || this.#returning > 0) return;
     this.#spare = undefined;
-    spare.close();
+    this.#free(spare.block, spare.size);
   }
 
   #windDown(): void {
@@ -185,7 +185,7 @@ export class ReservedBytes implements Payer {
   #forget(bytes: number): void {
     this.#allocated -= bytes;
     this.#returning--;
-    this.#endSpareIfCaughtUp();
+    this.#freeSpareIfUnneeded();
     this.#settle();
   }
 

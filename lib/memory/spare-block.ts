@@ -1,33 +1,35 @@
 import { Arena } from './arena.js';
 import type { Allotment, Block, Placement } from './blocks.js';
 
-/** Serves buffers of any size for a while, and is given up once it is closed and empty. */
+/** One block that serves buffers of any size. */
 export class SpareBlock {
-  readonly #block: Block;
+  readonly block: Block;
+  /** What it holds, without the padding for alignment. */
+  readonly size: number;
   readonly #arena: Arena;
-  readonly #giveUp: () => void;
+  readonly #onRelease: () => void;
   #buffers = 0;
-  #isClosed = false;
 
-  constructor(block: Block, giveUp: () => void) {
-    this.#block = block;
+  constructor(block: Block, size: number, onRelease: () => void) {
+    this.block = block;
+    this.size = size;
     this.#arena = new Arena(block.bytes);
-    this.#giveUp = giveUp;
+    this.#onRelease = onRelease;
+  }
+
+  get isEmpty(): boolean {
+    return this.#buffers === 0;
   }
 
   take(bytes: number, placement: Placement): Allotment | undefined {
-    const offset = placement === this.#block.placement ? this.#arena.take(bytes) : undefined;
+    const offset = placement === this.block.placement ? this.#arena.take(bytes) : undefined;
     if (offset === undefined) return undefined;
     this.#buffers++;
     const release = (): void => {
       this.#arena.give(offset, bytes);
-      if (--this.#buffers === 0 && this.#isClosed) this.#giveUp();
+      this.#buffers--;
+      this.#onRelease();
     };
-    return { block: this.#block, offset, release };
-  }
-
-  close(): void {
-    this.#isClosed = true;
-    if (this.#buffers === 0) this.#giveUp();
+    return { block: this.block, offset, release };
   }
 }

@@ -4,6 +4,15 @@ import { readFile } from 'node:fs/promises';
 import { staysPending } from '../../support/promises.js';
 import { prepareSaxpy } from '../../support/saxpy.js';
 
+/** Leaves the device using disposed buffers of nearly all the free bytes, no two of one size. */
+function churn(device, reservation) {
+  for (let turn = 0; turn < 8; turn++) {
+    const buffer = device.alloc('u8', reservation.bytes - reservation.used - turn, { reservation });
+    buffer.fill(turn);
+    buffer.dispose();
+  }
+}
+
 export const scenarios = {
   async 'launches never block: the stream fills, refuses, and then runs them all'({ open, gpu }) {
     const device = await open();
@@ -50,6 +59,44 @@ export const scenarios = {
       device.memory.stats().holders.find(({ label }) => label === 'scratch').bytes,
       size,
     );
+  },
+
+  async 'buffers that outlive a lag of the device do not use up a reservation'({ open, gpu }) {
+    const device = await open();
+    const reservation = await device.memory.reserve(100_000, { label: 'scratch' });
+    const before = gpu.stats().allocatedBytes;
+    const survivors = [];
+    for (const length of [100, 400, 1600, 6400]) {
+      gpu.pause();
+      churn(device, reservation);
+      survivors.push(device.alloc('u8', length, { reservation }));
+      survivors.at(-1).fill(survivors.length);
+      gpu.resume();
+      await device.memory.trim();
+    }
+    for (const [index, survivor] of survivors.entries()) {
+      assert.deepEqual(new Set(await survivor.read()), new Set([index + 1]));
+      survivor.dispose();
+    }
+    reservation.dispose();
+    await device.memory.trim();
+    assert.equal(gpu.stats().allocatedBytes, before);
+    assert.ok(!device.memory.stats().holders.some(({ label }) => label === 'scratch'));
+  },
+
+  async 'a reservation that shrinks while the device lags still serves'({ open, gpu }) {
+    const device = await open();
+    const reservation = await device.memory.reserve(100_000, { label: 'scratch' });
+    gpu.pause();
+    const large = device.alloc('u8', 100_000, { reservation });
+    large.fill(1);
+    large.dispose();
+    reservation.shrink(1000);
+    churn(device, reservation);
+    gpu.resume();
+    await device.memory.trim();
+    const { holders } = device.memory.stats();
+    assert.equal(holders.find(({ label }) => label === 'scratch').bytes, 1000);
   },
 
   async 'submits are bounded too'({ open, gpu }) {
