@@ -79,6 +79,13 @@ describe('launch values', () => {
     for (const values of seen) expect(values).toSatisfy(holds);
   });
 
+  test('satisfy a condition on each of many scalars', async () => {
+    const wanted = Object.fromEntries([...'abcdefghijklmnop'].map((name, at) => [name, 777 + at]));
+    const requires = Object.entries(wanted).map(([name, value]) => `${name} == ${value}`);
+    const [first] = await valuesFor(Object.keys(wanted), { requires }, { cases: 1 });
+    expect(first).toMatchObject(wanted);
+  });
+
   test('follow the seed, and use every fixed value', async () => {
     const run = (seed) => valuesFor(['a', 'b'], {}, { seed, cases: 6, args: { a: [7, 4e9] } });
     const first = await run(5);

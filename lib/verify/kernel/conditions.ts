@@ -73,7 +73,8 @@ function* conditionsOf(settings: Settings, limits: GeometryLimits): Generator<Ex
   yield* between(model.sharedBytes, 0, limits.maxDynamicShared);
 }
 
-const repairRounds = 12;
+/** Beyond one for each scalar, since a round changes only one. */
+const extraRepairRounds = 12;
 const nearbySteps = Array.from({ length: 65 }, (_, index) => BigInt(index - 32));
 const distance = (a: bigint, b: bigint): bigint => (a > b ? a - b : b - a);
 
@@ -118,7 +119,7 @@ export class Conditions {
   /** Valid integers near the given ones, if the search finds any. It changes `kept` last of all. */
   repair(start: Integers, kept?: string): Integers | undefined {
     let integers = start;
-    for (let round = 0; round < repairRounds; round++) {
+    for (let round = 0; round < this.free.length + extraRepairRounds; round++) {
       const unmet = this.unmet(integers);
       if (unmet.length === 0) return integers;
       // Taking the conditions in turn gets past one that no single change can meet.
