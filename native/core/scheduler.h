@@ -23,7 +23,7 @@ class Scheduler {
 
   const std::shared_ptr<Doorbell>& doorbell() const { return doorbell_; }
 
-  // Guards all streams and gates. Every method below needs it held.
+  // Guards all streams and gates.
   std::unique_lock<std::mutex> lock() { return std::unique_lock(mutex_); }
 
   // Enough for a caller whose last step is `wake`: the thread touches nothing while it is asleep.
@@ -31,6 +31,7 @@ class Scheduler {
     return isAsleep_ ? std::unique_lock<std::mutex>() : lock();
   }
 
+  // All methods from here on need the lock.
   void add(std::shared_ptr<Stream> stream);
   void remove(const Stream& stream);
   // Asks for news when the stream has reached a ticket that it expects.
