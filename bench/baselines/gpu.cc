@@ -52,8 +52,6 @@ int main(int argc, char** argv) {
   const SharedLibrary library(argv[2]);
   const std::unique_ptr<Driver> table = isAmd ? bindAmdDriver(library) : bindNvidiaDriver(library);
   const auto check = [&](Status status) { table->check(status, "run the baseline"); };
-  Status (*synchronize)(StreamHandle) = nullptr;
-  library.bind(synchronize, isAmd ? "hipStreamSynchronize" : "cuStreamSynchronize");
   check(table->init(0));
   const Gpu gpu(*table, std::stoi(argv[3]));
   const Driver& driver = gpu.enter();
@@ -81,7 +79,7 @@ int main(int argc, char** argv) {
     check(driver.launch(function, kElements / 256, 1, 1, 256, 1, 1, 0, stream, nullptr,
                         extra.list()));
   };
-  const auto wait = [&] { check(synchronize(stream)); };
+  const auto wait = [&] { check(driver.finishStream(stream)); };
 
   GraphHandle graph = nullptr;
   ExecutableHandle executable = nullptr;

@@ -69,6 +69,7 @@ inline constexpr Status kFatal[] = {214, 700, 702, 709, 710, 714, 715, 716, 717,
   X(fill32, hipMemsetD32Async, cuMemsetD32Async, (Address, uint32_t, size_t, StreamHandle))        \
   X(createStream, hipStreamCreateWithFlags, cuStreamCreate, (StreamHandle*, unsigned))             \
   X(destroyStream, hipStreamDestroy, cuStreamDestroy_v2, (StreamHandle))                           \
+  X(finishStream, hipStreamSynchronize, cuStreamSynchronize, (StreamHandle))                       \
   X(queryStream, hipStreamQuery, cuStreamQuery, (StreamHandle))                                    \
   X(followEvent, hipStreamWaitEvent, cuStreamWaitEvent, (StreamHandle, EventHandle, unsigned))     \
   X(createEvent, hipEventCreateWithFlags, cuEventCreate, (EventHandle*, unsigned))                 \

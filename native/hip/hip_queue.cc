@@ -134,7 +134,11 @@ class HipQueue : public Queue {
   void waitForWork(const Driver& driver) const {
     for (int failures = 0; failures < kMaxFailuresInARow;) {
       const Status status = driver.queryStream(stream_);
-      if (status == kSuccess) return;
+      if (status == kSuccess) {
+        // Returns at once by now. Without it HIP 6 never frees the stream's last command.
+        if (driver.finishStream(stream_) != kSuccess) driver.forgetError();
+        return;
+      }
       failures = status == kNotReady ? 0 : failures + 1;
       if (failures > 0) driver.forgetError();
       exit_gate::sleepOutside(std::chrono::milliseconds(1));

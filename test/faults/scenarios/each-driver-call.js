@@ -63,6 +63,7 @@ export const scenarios = {
       'hipEventQuery',
       'hipHostRegister',
       'hipStreamQuery',
+      'hipStreamSynchronize',
       'hipStreamWaitEvent',
     ];
     assert.deepEqual(silent.sort(), recoverable);
