@@ -3,17 +3,22 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { compileBundle, openDevice, readArtifact } from 'kernelpact';
+import { buildHeapMeter } from '../test/support/heap-meter.js';
 import { openFiles, threadNames } from '../test/support/resources.js';
 import { saxpyContract, saxpySource } from '../test/support/saxpy.js';
 
 const MiB = 2 ** 20;
-const allowedGrowth = 4 * MiB;
+const allowedGrowth = { heaps: 1 * MiB, resident: 4 * MiB };
 /** Longer than an idle thread of the addon lingers. */
 const settlingMilliseconds = 1500;
+const collections = 3;
 const launchesPerRound = 500;
 const cyclesPerRound = 50;
+/** Resident memory takes this long to level off, as code is compiled and arenas fill. */
+const warmUp = { launches: 500_000, cycles: 5000 };
 
 const [selector, launches, cycles] = process.argv.slice(2);
+const mallocBytes = buildHeapMeter();
 const device = await openDevice(selector);
 const { target } = device.info;
 const { bytes } = await compileBundle(saxpySource, {
@@ -29,31 +34,60 @@ const artifacts = await Promise.all(
 
 async function measure() {
   await device.synchronize();
-  await setTimeout(settlingMilliseconds);
-  globalThis.gc?.();
-  return { memory: process.memoryUsage.rss(), threads: threadNames().length, files: openFiles() };
+  // Finalizers run after a collection, and what they release is garbage only for the next.
+  for (let pass = 0; pass < collections; pass++) {
+    globalThis.gc?.();
+    await setTimeout(settlingMilliseconds / collections);
+  }
+  const { rss, heapUsed } = process.memoryUsage();
+  return {
+    heaps: mallocBytes() + heapUsed,
+    resident: rss,
+    threads: threadNames().length,
+    files: openFiles(),
+  };
 }
 
-/** @param {string} what @param {number} rounds @param {() => Promise<void>} round */
-async function soak(what, rounds, round) {
+/** @typedef {Awaited<ReturnType<typeof measure>>} Sample */
+
+/** @param {Sample[]} quarters */
+function whatGrew([first, , , last]) {
+  return [
+    last.heaps - first.heaps > allowedGrowth.heaps && 'the heaps',
+    last.resident - first.resident > allowedGrowth.resident && 'resident memory',
+    last.threads > first.threads && 'threads',
+    last.files > first.files && 'open files',
+  ].filter(Boolean);
+}
+
+/** @param {Sample[]} quarters */
+function describe(quarters) {
+  const series = (/** @type {keyof Sample} */ name, unit = 1, digits = 0) =>
+    quarters.map((sample) => (sample[name] / unit).toFixed(digits)).join(' ');
+  return [
+    `${series('heaps', MiB, 2)} MiB on the heaps`,
+    `${series('resident', MiB, 1)} MiB resident`,
+    `${series('threads')} threads`,
+    `${series('files')} files`,
+  ].join('; ');
+}
+
+/**
+ * @param {keyof typeof warmUp} what
+ * @param {{ total: number, perRound: number }} counts
+ * @param {() => Promise<void>} round
+ */
+async function soak(what, { total, perRound }, round) {
+  for (let done = 0; done < warmUp[what]; done += perRound) await round();
   const quarters = [];
   for (let quarter = 0; quarter < 4; quarter++) {
-    for (let count = 0; count < rounds / 4; count++) await round();
+    for (let done = 0; done < total / 4; done += perRound) await round();
     quarters.push(await measure());
   }
-  const series = (/** @type {(sample: (typeof quarters)[0]) => unknown} */ pick) =>
-    quarters.map(pick).join(' ');
-  console.log(
-    `${target}, ${what}, by quarter: ${series(({ memory }) => (memory / MiB).toFixed(1))} MiB;` +
-      ` ${series(({ threads }) => threads)} threads; ${series(({ files }) => files)} files`,
-  );
-  // Allocators warm up and then swing by several MiB, but only a leak keeps raising the floor.
-  const [first, second, third, last] = quarters;
-  const growth = Math.min(third.memory, last.memory) - Math.max(first.memory, second.memory);
-  if (growth <= allowedGrowth && last.threads <= first.threads && last.files <= first.files) return;
-  console.error(
-    `That is not flat: memory may rise by ${allowedGrowth / MiB} MiB, the others not at all.`,
-  );
+  console.log(`${target}, ${total} ${what}, by quarter: ${describe(quarters)}`);
+  const grown = whatGrew(quarters);
+  if (grown.length === 0) return;
+  console.error(`That is not flat: ${grown.join(' and ')} grew.`);
   process.exitCode = 1;
 }
 
@@ -62,7 +96,7 @@ async function soakLaunches() {
   const kernel = await device.load(artifacts[0], saxpyContract);
   const [x, y] = [await device.upload(Float32Array.of(1)), device.alloc('f32', 1)];
   const streams = [device.stream, device.createStream()];
-  await soak(`${launches} launches`, Number(launches) / launchesPerRound, async () => {
+  await soak('launches', { total: Number(launches), perRound: launchesPerRound }, async () => {
     y.fill(0);
     for (const stream of streams) {
       for (let count = 0; count < launchesPerRound / streams.length; count++) {
@@ -101,7 +135,7 @@ async function cycleAnOpening() {
 }
 
 await soakLaunches();
-await soak(`${cycles} load and dispose cycles`, Number(cycles) / cyclesPerRound, async () => {
+await soak('cycles', { total: Number(cycles), perRound: cyclesPerRound }, async () => {
   await Promise.all([...artifacts.map(cycle), cycleTheRest(device), cycleAnOpening()]);
   await device.memory.trim();
 });
