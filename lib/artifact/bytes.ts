@@ -18,6 +18,8 @@ export function checkRange(what: string, offset: number, length: number, size: n
 /** Little-endian reads that throw a named error where they would leave the data. */
 export class Bytes {
   readonly data: Buffer;
+  /** Buffer's own readers are JavaScript, and slow in a process that reads one file and ends. */
+  readonly #view: DataView;
 
   /** Shares `data`. `what` names it in errors, such as "the section table". */
   constructor(
@@ -25,6 +27,7 @@ export class Bytes {
     readonly what: string,
   ) {
     this.data = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+    this.#view = new DataView(data.buffer, data.byteOffset, data.byteLength);
   }
 
   get size(): number {
@@ -32,15 +35,15 @@ export class Bytes {
   }
 
   u8(offset: number): number {
-    return this.data.readUInt8(this.#field(offset, 1));
+    return this.#view.getUint8(this.#field(offset, 1));
   }
 
   u16(offset: number): number {
-    return this.data.readUInt16LE(this.#field(offset, 2));
+    return this.#view.getUint16(this.#field(offset, 2), true);
   }
 
   u32(offset: number): number {
-    return this.data.readUInt32LE(this.#field(offset, 4));
+    return this.#view.getUint32(this.#field(offset, 4), true);
   }
 
   /** Inexact past 2^53, which is far beyond any size or offset that passes a range check. */
@@ -49,7 +52,7 @@ export class Bytes {
   }
 
   i64(offset: number): number {
-    return Number(this.data.readBigInt64LE(this.#field(offset, 8)));
+    return Number(this.#view.getBigInt64(this.#field(offset, 8), true));
   }
 
   slice(offset: number, length: number, what: string): Bytes {

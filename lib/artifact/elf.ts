@@ -83,6 +83,10 @@ export interface Note {
   readonly content: Bytes;
 }
 
+// Offsets in a symbol, whose fields the two classes put in different orders.
+const symbolFields32 = { value: 4, size: 8, info: 12, other: 13, sectionIndex: 14 };
+const symbolFields64 = { info: 4, other: 5, sectionIndex: 6, value: 8, size: 16 };
+
 /** Reads the fields of one record in order; a word has the width of an address. */
 class Fields {
   constructor(
@@ -250,12 +254,21 @@ export class Elf {
     }
     checkLimit('The number of symbols', table.size / entryBytes, limits.symbols);
     const nameAt = nameReader(this.content(stringTable(this.sections, table.link)));
-    return records(this.content(table), entryBytes, is64, (fields) => {
-      const name = nameAt(fields.u32());
-      const early = is64 ? undefined : ([fields.word(), fields.word()] as const);
-      const [info, other, sectionIndex] = [fields.u8(), fields.u8(), fields.u16()];
-      const [value, size] = early ?? [fields.word(), fields.word()];
-      return { name, type: info & 15, binding: info >> 4, other, sectionIndex, value, size };
+    const entries = this.content(table);
+    const at = is64 ? symbolFields64 : symbolFields32;
+    const wordAt = (offset: number) => (is64 ? entries.u64(offset) : entries.u32(offset));
+    return Array.from({ length: table.size / entryBytes }, (_, index) => {
+      const start = index * entryBytes;
+      const info = entries.u8(start + at.info);
+      return {
+        name: nameAt(entries.u32(start)),
+        type: info & 15,
+        binding: info >> 4,
+        other: entries.u8(start + at.other),
+        sectionIndex: entries.u16(start + at.sectionIndex),
+        value: wordAt(start + at.value),
+        size: wordAt(start + at.size),
+      };
     });
   }
 

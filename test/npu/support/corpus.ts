@@ -1,4 +1,4 @@
-// Programs that others built. docs/npu.md says how to lay out KERNELPACT_CORPUS.
+// Programs that others built. docs/npu-evidence.md says how to lay out KERNELPACT_CORPUS.
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 
