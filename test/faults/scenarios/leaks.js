@@ -1,5 +1,6 @@
 // Whatever is made, used and disposed leaves nothing on the C heap, ours or the driver's.
 import assert from 'node:assert/strict';
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { openDevice } from 'kernelpact';
 import { buildHeapMeter } from '../../support/heap-meter.js';
 import { prepareSaxpy } from '../../support/saxpy.js';
@@ -27,6 +28,14 @@ async function assertFlat(round) {
   assert.ok(kept <= allowedBytesPerRound, `${kept} bytes are kept in each round`);
 }
 
+/** Disposal is queued and can lag by megabytes. A trim waits for a free at the end of that queue. */
+async function finishDisposals(device) {
+  // The free must come last: HIP synchronizes every live stream for it, which would hide a leak.
+  await nextTurn();
+  device.alloc('u8', 1, { zero: false }).dispose();
+  await device.memory.trim();
+}
+
 export const scenarios = {
   async 'the meter sees a kilobyte that is kept'() {
     const kept = [];
@@ -44,6 +53,7 @@ export const scenarios = {
       kernel.launch(args, { stream });
       await stream.synchronize();
       stream.dispose();
+      await finishDisposals(device);
     });
   },
 
@@ -55,6 +65,7 @@ export const scenarios = {
       const event = device.stream.record();
       await event.synchronize();
       event.dispose();
+      await finishDisposals(device);
     });
   },
 
@@ -68,6 +79,7 @@ export const scenarios = {
       await sequence.submit();
       await sequence.submit();
       sequence.dispose();
+      await finishDisposals(device);
     });
   },
 
