@@ -1,21 +1,30 @@
 #include "addon/environment.h"
 
+#include <utility>
+
 #include "addon/errors.h"
+#include "core/exit_gate.h"
 
 namespace kernelpact::addon {
 
 Environment::Environment(Napi::Env env)
     : mailbox(Mailbox::create(env)), scheduler(notifier(kStreams)) {}
 
-// A dead thread's place in a queue must not hold up the living.
 Environment::~Environment() {
+  // A dead thread's place in a queue must not hold up the living.
   handles.forEach<Context>([](const Context& context) { context.leaveQueue(); });
+
+  // A task may be loading a driver, whose exit handlers would run ahead of the gate's. Node joins
+  // its workers before it exits, so this wait guards a process whose main thread never loaded us.
+  const std::weak_ptr<const void> tasks = std::exchange(backgroundToken, nullptr);
+  exit_gate::waitBriefly([&tasks] { return tasks.expired(); });
 }
 
 Napi::Value Environment::inBackground(Napi::Env env, const TaskQueue& queue,
                                       std::function<Finish()> work) {
   const auto deferred = Napi::Promise::Deferred::New(env);
-  queue.post([deferred, mailbox = mailbox, work = std::move(work)]() mutable {
+  auto task = [deferred, mailbox = mailbox, token = backgroundToken,
+               work = std::move(work)]() mutable {
     Finish finish;
     try {
       finish = work();
@@ -36,7 +45,8 @@ Napi::Value Environment::inBackground(Napi::Env env, const TaskQueue& queue,
         deferred.Reject(toError(env, exception));
       }
     });
-  });
+  };
+  queue.post(std::move(task));
   mailbox->hold(env);
   return deferred.Promise();
 }

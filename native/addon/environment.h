@@ -37,6 +37,8 @@ class Environment {
   Handles handles;
   // Reused, so that a launch allocates nothing. Emptied whenever a handle is released.
   Launch scratchLaunch;
+  // Each background task holds a copy until it has ended.
+  std::shared_ptr<const void> backgroundToken = std::make_shared<char>();
   // Declared last, so that its thread stops first.
   Scheduler scheduler;
 };

@@ -12,7 +12,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-// A thread that waits inside the driver for a hung device must not stop the exit.
 constexpr auto kPatience = 2s;
 
 std::atomic<bool> closed{false};
@@ -35,10 +34,7 @@ void enter() {
 void close() {
   if (closed.exchange(true)) return;
   const int ownPass = isInside ? 1 : 0;
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (threadsInside > ownPass && std::chrono::steady_clock::now() < deadline) {
-    std::this_thread::sleep_for(200us);
-  }
+  waitBriefly([ownPass] { return threadsInside <= ownPass; });
 }
 
 // A driver that is still loading registers exit handlers that would run ahead of ours. But the
@@ -62,6 +58,13 @@ void closeAtExit() { std::atexit(close); }
 
 Pass::Pass() { enter(); }
 Pass::~Pass() { leave(); }
+
+void waitBriefly(const std::function<bool()>& isDone) {
+  const auto deadline = std::chrono::steady_clock::now() + kPatience;
+  while (!isDone() && std::chrono::steady_clock::now() < deadline) {
+    std::this_thread::sleep_for(200us);
+  }
+}
 
 void sleepOutside(std::chrono::microseconds duration) {
   const bool wasInside = isInside;

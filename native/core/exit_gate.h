@@ -4,6 +4,7 @@
 // threads call drivers only inside the gate, which closes before those destructors start.
 
 #include <chrono>
+#include <functional>
 
 namespace kernelpact::exit_gate {
 
@@ -18,6 +19,9 @@ class Pass {
   Pass(const Pass&) = delete;
   Pass& operator=(const Pass&) = delete;
 };
+
+// Gives up after two seconds, since a hung device must not stop an exit.
+void waitBriefly(const std::function<bool()>& isDone);
 
 // Sleeps without holding up an exit.
 void sleepOutside(std::chrono::microseconds duration);

@@ -78,6 +78,23 @@ describe.each(platforms)('on $name', ({ selector, isMissing, run }) => {
     ),
   );
 
+  // The main thread must not import kernelpact, or its own end would guard the driver.
+  check.each([30, 60, 120, 240])(
+    '%i ms into a first opening that a worker makes',
+    async (delay) => {
+      const { status, stderr } = await run([
+        '--input-type=module',
+        '--eval',
+        `import { setTimeout } from 'node:timers/promises';
+       import { startWorker } from './test/faults/workers.js';
+       await startWorker('${selector}', 'opening');
+       await setTimeout(${delay});
+       process.exit(7)`,
+      ]);
+      expect(status, stderr).toBe(7);
+    },
+  );
+
   check('after the only threads that loaded the addon have been terminated', () =>
     expectStatus(
       `for (const job of ['inFlight', 'inFlight']) await (await startWorker(selector, job)).worker.terminate();
