@@ -10,6 +10,10 @@ const endings = {
     process.kill(process.pid, 'SIGTERM'); await setTimeout(60_000)`]: 7,
 };
 
+const packageImports = `
+  import { openDevice } from 'kernelpact';
+  import { prepareSaxpy } from './test/support/saxpy.js';`;
+
 const inFlight = `
   const device = await openDevice(selector);
   const { kernel, args, y } = await prepareSaxpy(device);
@@ -33,14 +37,13 @@ const endless = `
   await setTimeout(50);`;
 
 describe.each(platforms)('on $name', ({ selector, isMissing, run }) => {
-  async function expectStatus(script, expected) {
+  async function expectStatus(script, expected, { imports = packageImports } = {}) {
     const { status, stderr } = await run([
       '--input-type=module',
       '--eval',
       `import { setTimeout } from 'node:timers/promises';
-       import { openDevice } from 'kernelpact';
        import { inFour, startWorker } from './test/faults/workers.js';
-       import { prepareSaxpy } from './test/support/saxpy.js';
+       ${imports}
        const selector = '${selector}';
        ${script}`,
     ]);
@@ -79,20 +82,12 @@ describe.each(platforms)('on $name', ({ selector, isMissing, run }) => {
   );
 
   // The main thread must not import kernelpact, or its own end would guard the driver.
-  check.each([30, 60, 120, 240])(
-    '%i ms into a first opening that a worker makes',
-    async (delay) => {
-      const { status, stderr } = await run([
-        '--input-type=module',
-        '--eval',
-        `import { setTimeout } from 'node:timers/promises';
-       import { startWorker } from './test/faults/workers.js';
-       await startWorker('${selector}', 'opening');
-       await setTimeout(${delay});
-       process.exit(7)`,
-      ]);
-      expect(status, stderr).toBe(7);
-    },
+  check.each([30, 60, 120, 240])('%i ms into a first opening that a worker makes', (delay) =>
+    expectStatus(
+      `await startWorker(selector, 'opening'); await setTimeout(${delay}); process.exit(7)`,
+      7,
+      { imports: '' },
+    ),
   );
 
   check('after the only threads that loaded the addon have been terminated', () =>
