@@ -145,6 +145,30 @@ export const scenarios = {
     assert.deepEqual([...(await y.read())], [2, 4, 6]);
   },
 
+  async 'a backed reservation whose shrinking the driver refuses is smaller, unbacked and usable'({
+    open,
+    gpu,
+  }) {
+    const device = await open();
+    const levels = () => [device.memory.stats().reserved, gpu.stats().allocatedBytes];
+    const [reserved, allocated] = levels();
+    const reservation = await device.memory.reserve(2 ** 22, { backed: true });
+    await device.synchronize();
+    gpu.capMemory(allocated);
+    assert.throws(() => reservation.shrink(2 ** 21), { code: 'out-of-memory', message: /driver/ });
+    gpu.capMemory(Infinity);
+    await device.memory.trim();
+    assert.deepEqual(levels(), [reserved + 2 ** 21, allocated]);
+
+    const buffer = device.alloc('u8', 2 ** 21, { reservation });
+    buffer.fill(7);
+    assert.deepEqual(new Set(await buffer.read()), new Set([7]));
+    buffer.dispose();
+    reservation.dispose();
+    await device.memory.trim();
+    assert.deepEqual(levels(), [reserved, allocated]);
+  },
+
   async 'when the driver is full, the pool is given back and the allocation tried again'({
     open,
     gpu,
