@@ -13,10 +13,12 @@ const problem = hasCuda() ? undefined : installFromConda('cuda-cudart-dev_linux-
 if (problem) throw new Error(`There are no CUDA headers: ${problem}`);
 
 const hipHeaders = join(unpackFromSid('libamdhip64-dev'), 'usr/include');
+const hsaHeaders = join(unpackFromSid('libhsa-runtime-dev'), 'usr/include');
 const program = join(root, '.cache/check-abi');
 run('g++', [
   ...['-std=c++20', '-w', '-D__HIP_PLATFORM_AMD__', '-D__HIP_DISABLE_CPP_FUNCTIONS__', '-Inative'],
-  ...['-isystem', hipHeaders, '-isystem', cudaHeaders, 'test/abi/check.cc', '-o', program],
+  ...[hipHeaders, hsaHeaders, cudaHeaders].flatMap((headers) => ['-isystem', headers]),
+  ...['test/abi/check.cc', '-o', program],
 ]);
 run(program, []);
 console.log('Our HIP and CUDA declarations agree with the headers.');

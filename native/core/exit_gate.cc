@@ -1,11 +1,18 @@
 #include "core/exit_gate.h"
 
+#include <dlfcn.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 #include <cstdlib>
+#include <mutex>
 #include <thread>
+#include <vector>
+
+#include "core/failure.h"
+#include "core/threads.h"
 
 namespace kernelpact::exit_gate {
 namespace {
@@ -31,10 +38,57 @@ void enter() {
   for (;;) pause();
 }
 
+struct Settlers {
+  std::mutex mutex;
+  std::vector<std::function<void()>> steps;
+};
+
+Settlers& settlers() {
+  // Never destroyed: it is used during the exit.
+  static auto* const all = new Settlers;
+  return *all;
+}
+
+bool settleDrivers() {
+  const std::lock_guard lock(settlers().mutex);
+  if (settlers().steps.empty()) return true;
+  static std::atomic<bool> isSettled{false};
+  try {
+    std::thread settling = startThread("kp-settle", [steps = settlers().steps] {
+      for (const auto& settle : steps) settle();
+      isSettled = true;
+    });
+    if (waitBriefly([] { return isSettled.load(); })) {
+      // Its thread-local destructors are the driver's code too.
+      settling.join();
+      return true;
+    }
+    settling.detach();
+    return false;
+  } catch (const Failure&) {
+    return false;
+  }
+}
+
+// The handler that is registered last runs next, and only glibc tells it the status.
+void skipExitHandlers() {
+#ifdef __GLIBC__
+  const auto endNow = [](int status, void* /*unused*/) {
+    // Node restores the terminal in one of the handlers that are skipped.
+    void* resetTerminal = dlsym(RTLD_DEFAULT, "uv_tty_reset_mode");
+    if (resetTerminal != nullptr) reinterpret_cast<int (*)()>(resetTerminal)();
+    static_cast<void>(std::fflush(stdout));
+    _exit(status);
+  };
+  on_exit(endNow, nullptr);
+#endif
+}
+
 void close() {
   if (closed.exchange(true)) return;
   const int ownPass = isInside ? 1 : 0;
-  waitBriefly([ownPass] { return threadsInside <= ownPass; });
+  const bool isEmpty = waitBriefly([ownPass] { return threadsInside <= ownPass; });
+  if (!isEmpty || !settleDrivers()) skipExitHandlers();
 }
 
 // A driver that is still loading registers exit handlers that would run ahead of ours. But the
@@ -56,14 +110,21 @@ bool closeWithMainThread() noexcept {
 
 void closeAtExit() { std::atexit(close); }
 
+void settleAtExit(std::function<void()> settle) {
+  const std::lock_guard lock(settlers().mutex);
+  settlers().steps.push_back(std::move(settle));
+}
+
 Pass::Pass() { enter(); }
 Pass::~Pass() { leave(); }
 
-void waitBriefly(const std::function<bool()>& isDone) {
+bool waitBriefly(const std::function<bool()>& isDone) {
   const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (!isDone() && std::chrono::steady_clock::now() < deadline) {
+  while (!isDone()) {
+    if (std::chrono::steady_clock::now() >= deadline) return false;
     std::this_thread::sleep_for(200us);
   }
+  return true;
 }
 
 void sleepOutside(std::chrono::microseconds duration) {

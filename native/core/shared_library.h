@@ -16,6 +16,11 @@ class SharedLibrary {
     function = reinterpret_cast<Function*>(require(name));
   }
 
+  template <typename Function>
+  void bindIfPresent(Function*& function, const char* name) const {
+    function = reinterpret_cast<Function*>(find(name));
+  }
+
   // Null if the library and its dependencies lack the symbol.
   void* find(const char* name) const;
 

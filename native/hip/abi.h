@@ -138,7 +138,20 @@ struct FillNode {
   size_t count;
 };
 
+// From the HSA runtime below HIP.
+struct Signal {
+  uint64_t handle;
+};
+using SignalHandler = bool (*)(int64_t, void*);
+constexpr int kSignalEquals = 0;
+
 // clang-format off
+#define KERNELPACT_AMD_EXIT_FUNCTIONS(X)                                                           \
+  X(hipSetDevice, Status, (int))                                                                   \
+  X(hipDeviceSynchronize, Status, ())                                                              \
+  X(hsa_signal_create, Status, (int64_t, uint32_t, const void*, amd::Signal*))                     \
+  X(hsa_amd_signal_async_handler, Status, (amd::Signal, int, int64_t, amd::SignalHandler, void*))
+
 #define KERNELPACT_AMD_FUNCTIONS(X)                                                                \
   X(hipGetErrorName, const char*, (Status))                                                        \
   X(hipGetLastError, Status, ())                                                                   \

@@ -1,10 +1,6 @@
-#include <cxxabi.h>
-
-#include <cstdlib>
 #include <cstring>
 
-#include "core/failure.h"
-#include "core/threads.h"
+#include "hip/amd_exit.h"
 #include "hip/driver.h"
 
 namespace kernelpact::hip {
@@ -27,18 +23,6 @@ KernelNode nodeOf(const Launch& launch, ExtraArguments& extra) {
           .sharedBytes = sharedBytes};
 }
 
-// HIP 6.3's last static destructor deletes its record of the exiting thread. For any thread that
-// has called HIP but did not load it, a thread-local destructor has just deleted that record, and
-// the process crashes. So the exit handlers that remain run on a thread that HIP has never seen.
-void finishExitOnFreshThread() {
-  try {
-    startThread("kp-exit", [] { abi::__cxa_finalize(nullptr); }).join();
-  } catch (const Failure&) {
-    // Throwing from here would abort for certain; going on only may crash.
-    return;
-  }
-}
-
 class AmdDriver : public Driver {
  public:
   explicit AmdDriver(const SharedLibrary& library)
@@ -51,7 +35,7 @@ class AmdDriver : public Driver {
 #define KERNELPACT_BIND(name, Result, parameters) library.bind(name, #name);
     KERNELPACT_AMD_FUNCTIONS(KERNELPACT_BIND)
 #undef KERNELPACT_BIND
-    std::atexit(finishExitOnFreshThread);
+    exit_ = AmdExit::install(library);
   }
 
   std::string errorName(Status status) const override { return hipGetErrorName(status); }
@@ -69,6 +53,11 @@ class AmdDriver : public Driver {
     check(hipRuntimeGetVersion(&version), "read the runtime's version");
     info.runtimeVersion = versionText(version);
     info.simulated = isSimulated_;
+  }
+
+  ContextHandle retainContext(int ordinal) const override {
+    exit_->noteOpened(ordinal);
+    return nullptr;
   }
 
   Status makeCurrent(int ordinal, ContextHandle /*context*/) const override {
@@ -116,6 +105,7 @@ class AmdDriver : public Driver {
   // NOLINTEND(bugprone-macro-parentheses)
 
   const bool isSimulated_;
+  std::shared_ptr<AmdExit> exit_;
 };
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <cuda.h>
 #include <hip/hip_runtime_api.h>
+#include <hsa/hsa_ext_amd.h>
 
 #include <type_traits>
 
@@ -49,7 +50,8 @@ namespace kernelpact::hip {
 KERNELPACT_SHARED_FUNCTIONS(SAME_CALLS)
 namespace amd {
 KERNELPACT_AMD_FUNCTIONS(SAME_CALL)
-}
+KERNELPACT_AMD_EXIT_FUNCTIONS(SAME_CALL)
+}  // namespace amd
 namespace nvidia {
 KERNELPACT_NVIDIA_FUNCTIONS(SAME_CALL)
 }
@@ -87,6 +89,7 @@ SAME_ON_BOTH(kFunctionMaxThreads, HIP_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK,
              CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
 SAME_ON_BOTH(kFunctionSharedBytes, HIP_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES,
              CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
+SAME(ours::amd::kSignalEquals, HSA_SIGNAL_CONDITION_EQ);
 SAME(ours::amd::kCopyDefault, hipMemcpyDefault);
 SAME(ours::nvidia::kMemoryUnified, CU_MEMORYTYPE_UNIFIED);
 SAME(ours::nvidia::kFunctionMaxDynamicShared, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);

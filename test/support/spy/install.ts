@@ -12,6 +12,13 @@ async function build(spy: string, output: string, linking: string[] = []) {
   await promisify(execFile)('g++', [...compiling, ...linking, '-o', output], options);
 }
 
+async function preload(spy: string, folder: string) {
+  const library = join(folder, `${spy}.so`);
+  await build(spy, library);
+  // A sanitizer's runtime must stay first.
+  return { LD_PRELOAD: [process.env.LD_PRELOAD, library].filter(Boolean).join(':') };
+}
+
 /** Each builds its spy in the folder, and returns the variables that put it in place. */
 export const spies = {
   async hip(folder: string) {
@@ -23,12 +30,8 @@ export const spies = {
     return { KERNELPACT_ROCM_PATH: folder, ROCM_PATH: rocm };
   },
 
-  async system(folder: string) {
-    const library = join(folder, 'system_spy.so');
-    await build('system_spy', library);
-    // A sanitizer's runtime must stay first.
-    return { LD_PRELOAD: [process.env.LD_PRELOAD, library].filter(Boolean).join(':') };
-  },
+  system: (folder: string) => preload('system_spy', folder),
+  slowExit: (folder: string) => preload('slow_exit_spy', folder),
 };
 
 export function newSpyFile(folder: string) {
