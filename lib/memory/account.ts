@@ -1,7 +1,8 @@
 import { type ErrorDetails, KernelpactError } from '../errors.js';
-import type { Allotment, Block, BlockSource, Payer, Placement, Refund } from './blocks.js';
+import type { Allotment, Block, BlockSource, Charge, Payer, Placement } from './blocks.js';
 import { formatBytes, type Ledger, type MemoryStats, outOfMemory } from './ledger.js';
 import { Pool } from './pool.js';
+import { Position } from './position.js';
 
 /** Something that holds bytes which it could give up. */
 export interface Evictable {
@@ -24,6 +25,8 @@ export class Account implements Payer {
   readonly ledger: Ledger;
   readonly source: BlockSource;
   readonly children = new Set<Account>();
+  /** The open reservations, which keep pools of their own. */
+  readonly reservations = new Set<{ emptyPool(): void }>();
   /** Lists what is idle at the moment. */
   idleResidents = (): Evictable[] => [];
   /** Held for the device's whole life, so no request can ever have them. */
@@ -89,12 +92,14 @@ export class Account implements Payer {
   allocate(bytes: number, placement: Placement): Allotment {
     const block =
       this.#pool.take(bytes, bytes * reuseSlack, placement) ?? this.#newBlock(bytes, placement);
-    return { block, offset: 0, release: () => this.#recycle(block) };
+    return { block, position: Position.start, release: () => this.#recycle(block) };
   }
 
-  charge(label: string, bytes: number): Refund {
+  charge(label: string, bytes: number): Charge {
     if (!this.tryTake(label, bytes)) throw this.refusal(`one of the ${label}`, bytes);
-    return (freed) => this.expectBack(bytes, freed, () => this.ledger.give(label, bytes));
+    return {
+      refund: (freed) => this.expectBack(bytes, freed, () => this.ledger.give(label, bytes)),
+    };
   }
 
   /** Asks the driver, and once more after emptying every pool if it has no memory. */
@@ -142,10 +147,10 @@ export class Account implements Payer {
   /** Resolves when all that was disposed, here and below, is back. */
   async trim(): Promise<void> {
     this.#emptyPools();
-    const returning = () => this.#tree().flatMap((account) => [...account.#returning]);
-    await Promise.all(returning());
-    // A reservation's spare block follows the blocks that it stood in for.
-    await Promise.all(returning());
+    for (const { reservations } of this.#tree()) {
+      for (const reservation of reservations) reservation.emptyPool();
+    }
+    await Promise.all(this.#tree().flatMap((account) => [...account.#returning]));
   }
 
   /** Call when something has become idle that a waiting request might need. */

@@ -1,4 +1,7 @@
 import { contractLimits } from '../contract/limits.js';
+import type { Move } from './blocks.js';
+import { cheapestSlide, type Tenant } from './compaction.js';
+import { Position } from './position.js';
 
 interface Gap {
   start: number;
@@ -7,8 +10,12 @@ interface Gap {
 
 /** Hands out aligned ranges of one block, lowest first. */
 export class Arena {
+  /** What alignment adds to the ranges that are out. */
+  padding = 0;
+  readonly #blockBytes: number;
   /** In order, and never adjacent. */
   readonly #gaps: Gap[];
+  readonly #tenants = new Set<Tenant>();
 
   /** The block size that holds up to 1024 buffers of `bytes` in all, with their padding. */
   static blockBytes(bytes: number): number {
@@ -16,24 +23,56 @@ export class Arena {
   }
 
   constructor(blockBytes: number) {
+    this.#blockBytes = blockBytes;
     this.#gaps = [{ start: 0, end: blockBytes }];
   }
 
-  take(bytes: number): number | undefined {
-    if (bytes === 0) return 0;
+  /** For at least one byte. */
+  take(bytes: number): Tenant | undefined {
     const size = padded(bytes);
     const index = this.#gaps.findIndex((gap) => gap.end - gap.start >= size);
-    const gap = this.#gaps[index];
-    if (!gap) return undefined;
+    if (index < 0) return undefined;
+    const tenant = { position: new Position(this.#occupy(index, size)), bytes, size };
+    this.#tenants.add(tenant);
+    this.padding += size - bytes;
+    return tenant;
+  }
+
+  give(tenant: Tenant): void {
+    this.#tenants.delete(tenant);
+    this.padding -= tenant.size - tenant.bytes;
+    this.#vacate(tenant);
+  }
+
+  /**
+   * Slides tenants together until there is a gap for `bytes`, unless anchors or padding rule that
+   * out. `move` must shift their contents; if it throws, nothing has changed.
+   */
+  makeGap(bytes: number, move: (moves: Move[]) => void): void {
+    const size = padded(bytes);
+    const slides = cheapestSlide([...this.#tenants], this.#blockBytes, size);
+    if (!slides) return;
+    move(
+      slides.map(({ tenant, to }) => ({ from: tenant.position.offset, to, bytes: tenant.bytes })),
+    );
+    for (const { tenant, to } of slides) {
+      this.#occupy(this.#vacate(tenant), tenant.size);
+      tenant.position.moveTo(to);
+    }
+  }
+
+  /** Takes the start of a gap, and returns its offset. */
+  #occupy(index: number, size: number): number {
+    const gap = this.#gaps[index] as Gap;
     gap.start += size;
     if (gap.start === gap.end) this.#gaps.splice(index, 1);
     return gap.start - size;
   }
 
-  give(start: number, bytes: number): void {
-    if (bytes === 0) return;
-    const freed = { start, end: start + padded(bytes) };
-    let index = this.#gaps.findLastIndex((gap) => gap.end <= start) + 1;
+  /** Returns the index of the gap that the range has become part of. */
+  #vacate({ position: { offset }, size }: Tenant): number {
+    const freed = { start: offset, end: offset + size };
+    let index = this.#gaps.findLastIndex((gap) => gap.end <= offset) + 1;
     let merged = 0;
     const [before, after] = [this.#gaps[index - 1], this.#gaps[index]];
     if (after?.start === freed.end) {
@@ -46,6 +85,7 @@ export class Arena {
       index--;
     }
     this.#gaps.splice(index, merged, freed);
+    return index;
   }
 }
 

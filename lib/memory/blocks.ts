@@ -1,4 +1,5 @@
 // What the memory layer knows of a device: blocks come from somewhere and go back there.
+import type { Position } from './position.js';
 
 /** `pinned` and `shared` are host memory that the device reaches directly. */
 export type Placement = 'device' | 'pinned' | 'shared';
@@ -10,11 +11,28 @@ export interface Block {
   readonly placement: Placement;
 }
 
+/** A block that takes work before it has memory. The work waits. */
+export interface PromisedBlock {
+  readonly block: Block;
+  /** Call once. If `allocate` throws, all work on the block fails, and this returns false. */
+  keep(allocate: () => Block): boolean;
+}
+
+/** Bytes that go to a lower offset of their block. The two ranges may overlap. */
+export interface Move {
+  readonly from: number;
+  readonly to: number;
+  readonly bytes: number;
+}
+
 /** Whoever uses a block is ordered after its earlier users, so it can be handed on at once. */
 export interface BlockSource {
   allocate(bytes: number, placement: Placement): Block;
   /** For a large block: off the JavaScript thread, and with every page really taken. */
   commit(bytes: number, placement: Placement): Promise<Block>;
+  promise(bytes: number, placement: Placement): PromisedBlock;
+  /** Queues the moves in order, after all work so far. If it throws, it has queued none. */
+  move(block: Block, moves: readonly Move[]): void;
   /** Whether the block, or one not in use, could be freed without waiting for any work. */
   isIdle(block?: Block): boolean;
   /** Frees the block after its last use. Returns nothing if that has happened already. */
@@ -24,17 +42,21 @@ export interface BlockSource {
 /** The bytes behind one buffer. */
 export interface Allotment {
   readonly block: Block;
-  readonly offset: number;
+  readonly position: Position;
   /** To be called once. */
   release(): void;
 }
 
-/** Ends a charge once the promise says that its memory is free. */
-export type Refund = (freed: Promise<void>) => void;
+export interface Charge {
+  /** If it is there, wait for it before taking the memory. */
+  readonly room?: Promise<void>;
+  /** Ends the charge once the promise says that its memory is free. */
+  refund(freed: Promise<void>): void;
+}
 
 /** A budget or a reservation. Both calls throw if there is no room. */
 export interface Payer {
   allocate(bytes: number, placement: Placement): Allotment;
   /** For memory that the driver takes itself, such as a kernel's code. */
-  charge(label: string, bytes: number): Refund;
+  charge(label: string, bytes: number): Charge;
 }

@@ -1,15 +1,15 @@
-import { disposedError, invalidArgument } from '../arguments.js';
+import { disposedError } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
 import type { Account } from './account.js';
+import { Allowance } from './allowance.js';
 import { Arena } from './arena.js';
-import type { Allotment, Block, Payer, Placement, Refund } from './blocks.js';
+import { Backing } from './backing.js';
+import type { Allotment, Block, Charge, Payer, Placement } from './blocks.js';
 import { Pool } from './pool.js';
-import { SpareBlock } from './spare-block.js';
+import { Position } from './position.js';
 
-interface Backing {
-  readonly block: Block;
-  readonly arena: Arena;
-}
+/** Promised blocks that the driver refused. They must not serve another buffer. */
+const refused = new WeakSet<Block>();
 
 /** A reservation's state, which its buffers share and which can outlive it. */
 export class ReservedBytes implements Payer {
@@ -22,79 +22,75 @@ export class ReservedBytes implements Payer {
   readonly label: string;
 
   readonly #pool = new Pool();
-  #charged: number;
-  /** Bytes of the blocks that exist, disposed ones included. */
-  #allocated = 0;
-  /** How many of them are disposed and not yet free. */
-  #returning = 0;
-  #spare: SpareBlock | undefined;
+  readonly #allowance: Allowance;
 
   /** The bytes have been taken from the account's ledger. */
   constructor(account: Account, label: string, bytes: number) {
     this.account = account;
     this.label = label;
     this.size = bytes;
-    this.#charged = bytes;
+    this.#allowance = new Allowance(account.ledger, label, bytes);
+    account.reservations.add(this);
   }
 
   back(block: Block): void {
-    this.backing = { block, arena: new Arena(block.bytes) };
-    this.#allocated += block.bytes;
+    this.backing = new Backing(this.account, this.label, block);
+    this.#allowance.count(block.bytes);
   }
 
   allocate(bytes: number, placement: Placement): Allotment {
     this.#checkRoom(bytes);
-    const { block, offset, release } = this.backing
-      ? this.#carve(this.backing, bytes, placement)
-      : this.#takeBlock(bytes, placement);
+    const { block, position, release } =
+      this.backing?.allocate(bytes, placement) ?? this.#takeBlock(bytes, placement);
     this.used += bytes;
     return {
       block,
-      offset,
+      position,
       release: () => {
         this.used -= bytes;
         release();
-        if (this.isClosed) this.#windDown();
+        if (this.isClosed) this.#giveBackUnused();
       },
     };
   }
 
-  charge(_label: string, bytes: number): Refund {
+  charge(_label: string, bytes: number): Charge {
     this.#checkRoom(bytes);
-    this.used += bytes;
-    this.#allocated += bytes;
-    return (freed) => {
+    const allowance = this.#allowance;
+    const refund = (freed: Promise<void>): void => {
       this.used -= bytes;
-      this.#returning++;
-      this.account.expectBack(bytes, freed, () => this.#forget(bytes));
-      if (this.isClosed) this.#windDown();
+      this.account.expectBack(bytes, freed, () => allowance.give(bytes));
+      if (this.isClosed) this.#giveBackUnused();
     };
+    this.used += bytes;
+    // The driver cannot be made to put its own memory into the backing.
+    if (this.backing) allowance.count(bytes);
+    if (this.backing || this.#tryTake(bytes)) return { refund };
+    return { refund, room: new Promise((resolve) => allowance.wait(bytes, resolve)) };
   }
 
   shrink(bytes: number): void {
     if (bytes === this.size) return;
-    const { backing } = this;
-    if (backing) {
-      if (this.used > 0 || !this.account.source.isIdle(backing.block)) {
-        const message = `"${this.label}" is one allocation, so it shrinks only while it is empty and the device is idle`;
-        throw new KernelpactError('busy', message);
-      }
-      this.backing = undefined;
-      this.#free(backing.block);
+    const block = this.backing?.block;
+    if (block && (this.used > 0 || !this.account.source.isIdle(block))) {
+      const message = `"${this.label}" is one allocation, so it shrinks only while it is empty and the device is idle`;
+      throw new KernelpactError('busy', message);
     }
     this.size = bytes;
-    this.#emptyPool();
-    this.#settle();
-    if (backing) {
-      this.back(this.account.allocateUncharged(Arena.blockBytes(bytes), backing.block.placement));
-    }
+    this.#giveBackUnused();
+    if (block) this.back(this.account.allocateUncharged(Arena.blockBytes(bytes), block.placement));
+  }
+
+  emptyPool(): void {
+    for (const block of this.#pool.drain()) this.#free(block);
   }
 
   close(): void {
     if (this.isClosed) return;
     this.isClosed = true;
     this.size = 0;
-    this.#windDown();
+    this.account.reservations.delete(this);
+    this.#giveBackUnused();
   }
 
   #checkRoom(bytes: number): void {
@@ -106,93 +102,50 @@ export class ReservedBytes implements Payer {
     }
   }
 
-  #carve({ block, arena }: Backing, bytes: number, placement: Placement): Allotment {
-    if (placement !== block.placement) {
-      throw invalidArgument(
-        'placement',
-        `${block.placement}, which backs the reservation`,
-        placement,
-      );
-    }
-    const offset = arena.take(bytes);
-    // The free bytes are there, but not in one piece.
-    if (offset === undefined) return this.#takeBlock(bytes, placement);
-    return { block, offset, release: () => arena.give(offset, bytes) };
-  }
-
-  // Disposed blocks that the device still uses, and gaps too small to use, do not count against
-  // the holder, or allocating within a reservation could fail. They are bounded by its size again.
   #takeBlock(bytes: number, placement: Placement): Allotment {
     const block = this.#pool.take(bytes, bytes, placement) ?? this.#newBlock(bytes, placement);
-    if (!block) return this.#takeFromSpare(bytes, placement);
-    return { block, offset: 0, release: () => this.#pool.put(block) };
+    const release = () => (refused.has(block) ? this.#free(block) : this.#pool.put(block));
+    return { block, position: Position.start, release };
   }
 
-  #newBlock(bytes: number, placement: Placement): Block | undefined {
-    if (this.#allocated + bytes > this.size) this.#emptyPool();
-    if (bytes > this.#allowance) return undefined;
-    const block = this.account.allocateUncharged(bytes, placement);
-    this.#allocated += bytes;
+  #newBlock(bytes: number, placement: Placement): Block {
+    if (!this.#tryTake(bytes)) return this.#promiseBlock(bytes, placement);
+    try {
+      return this.account.allocateUncharged(bytes, placement);
+    } catch (error) {
+      this.#allowance.give(bytes);
+      throw error;
+    }
+  }
+
+  /** If this fails, all that stands in the way is disposed and on its way back. */
+  #tryTake(bytes: number): boolean {
+    if (this.#allowance.claimed + bytes > this.size) this.emptyPool();
+    return this.#allowance.tryTake(bytes);
+  }
+
+  // What the disposed blocks wait for came earlier than any work on this one, so it cannot deadlock.
+  #promiseBlock(bytes: number, placement: Placement): Block {
+    const { block, keep } = this.account.source.promise(bytes, placement);
+    this.#allowance.wait(bytes, () => {
+      if (keep(() => this.account.allocateUncharged(bytes, placement))) return;
+      refused.add(block);
+      this.emptyPool();
+    });
     return block;
   }
 
-  get #allowance(): number {
-    const padding = this.backing ? this.backing.block.bytes - this.size : 0;
-    return 2 * this.size + padding + (this.#spare?.size ?? 0) - this.#allocated;
-  }
-
-  // With the allowance spent, one block of the whole size serves until the device catches up.
-  #takeFromSpare(bytes: number, placement: Placement): Allotment {
-    if (!this.#spare) {
-      const { size } = this;
-      const block = this.account.allocateUncharged(Arena.blockBytes(size), placement);
-      this.#allocated += size;
-      this.#spare = new SpareBlock(block, size, () => this.#freeSpareIfUnneeded());
-    }
-    const allotment = this.#spare.take(bytes, placement);
-    if (allotment) return allotment;
-    const message = `The device is still using too many disposed buffers of "${this.label}"`;
-    throw new KernelpactError('busy', message, { remedy: 'Await memory.trim() first.' });
-  }
-
-  // A spare that live buffers hold stays in service, so that there is never a second one.
-  #freeSpareIfUnneeded(): void {
-    const spare = this.#spare;
-    if (!spare?.isEmpty || this.#returning > 0) return;
-    this.#spare = undefined;
-    this.#free(spare.block, spare.size);
-  }
-
-  #windDown(): void {
-    this.#emptyPool();
+  #giveBackUnused(): void {
+    this.emptyPool();
     if (this.backing && this.used === 0) {
       const { block } = this.backing;
       this.backing = undefined;
       this.#free(block);
     }
-    this.#settle();
+    this.#allowance.keepOnly(this.size);
   }
 
-  #emptyPool(): void {
-    for (const block of this.#pool.drain()) this.#free(block);
-  }
-
-  #free(block: Block, countedBytes = block.bytes): void {
-    this.#returning++;
-    this.account.retire(block, () => this.#forget(countedBytes));
-  }
-
-  #forget(bytes: number): void {
-    this.#allocated -= bytes;
-    this.#returning--;
-    this.#freeSpareIfUnneeded();
-    this.#settle();
-  }
-
-  #settle(): void {
-    const surplus = this.#charged - Math.max(this.size, this.#allocated);
-    if (surplus <= 0) return;
-    this.#charged -= surplus;
-    this.account.ledger.give(this.label, surplus);
+  #free(block: Block): void {
+    this.account.retire(block, () => this.#allowance.give(block.bytes));
   }
 }

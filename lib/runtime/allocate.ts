@@ -67,7 +67,8 @@ export function allocateRegion(
 
   const allotment = payer.allocate(bytes, placement);
   const block = allotment.block as DeviceBlock;
-  const start = allotment.offset;
+  const { position } = allotment;
+  const start = position.offset;
   if (block.usage.damage) block.usage.repair({ start, end: start + bytes });
-  return new Region(session, block, start, type, length, new Shared(allotment));
+  return new Region(session, block, start, type, length, new Shared(allotment), position);
 }

@@ -1,9 +1,11 @@
 import { type Handle, native } from '../binding/runtime.js';
-import type { BlockSource, Placement } from '../memory/blocks.js';
+import type { BlockSource, Move, Placement, PromisedBlock } from '../memory/blocks.js';
+import { Arrival } from './arrival.js';
 import type { DeviceBlock } from './device-block.js';
 import { endLoans, isLent } from './npu-loans.js';
 import { allReached } from './order/timeline.js';
 import { Usage } from './order/usage.js';
+import { relocate } from './relocation.js';
 import type { Session } from './session.js';
 
 /** Plain allocations from the driver, for the memory layer. */
@@ -29,6 +31,17 @@ export class Allocator implements BlockSource {
     });
     session.check();
     return block;
+  }
+
+  promise(bytes: number, placement: Placement): PromisedBlock {
+    const session = this.#session;
+    const block = this.#block(native.promiseMemory(session.handle, bytes), bytes, placement);
+    const arrival = new Arrival(session, block);
+    return { block, keep: (allocate) => arrival.arrive(() => (allocate() as DeviceBlock).handle) };
+  }
+
+  move(block: DeviceBlock, moves: readonly Move[]): void {
+    relocate(this.#session, block, moves);
   }
 
   isIdle(block?: DeviceBlock): boolean {

@@ -1,7 +1,7 @@
 import { invalidArgument } from '../arguments.js';
 import type { Artifact, CheckedKernel, Image } from '../artifact/model.js';
 import { type Handle, native } from '../binding/runtime.js';
-import type { Payer, Refund } from '../memory/blocks.js';
+import type { Charge, Payer } from '../memory/blocks.js';
 import type { DeviceBlock } from './device-block.js';
 import { allReached } from './order/timeline.js';
 import { Usage, type Use } from './order/usage.js';
@@ -15,7 +15,7 @@ export class LoadedModule {
   readonly globalsUse: Use | undefined;
   readonly #session: Session;
   readonly #image: Image;
-  readonly #refund: Refund;
+  readonly #charge: Charge;
   readonly #loading: Promise<Handle>;
   readonly #usage: Usage;
   readonly #globals = new Map<string, DeviceBlock>();
@@ -34,8 +34,9 @@ export class LoadedModule {
       this.globalsUse = { usage, start: 0, end: globalBytes, reads: true, writes: true };
     }
 
-    this.#refund = payer.charge('kernels', checked.bytes.length + globalBytes);
+    this.#charge = payer.charge('kernels', checked.bytes.length + globalBytes);
     this.#loading = session.inBackground(async () => {
+      if (this.#charge.room) await this.#charge.room;
       this.#handle = session.own(
         await native.loadModule(session.handle, checked.bytes),
         this.#usage,
@@ -95,7 +96,7 @@ export class LoadedModule {
     if (kernel !== undefined) void this.#session.release(kernel);
     if (--this.#kernels > 0) return;
     this.#forget();
-    this.#refund(this.#unload());
+    this.#charge.refund(this.#unload());
   }
 
   async #unload(): Promise<void> {

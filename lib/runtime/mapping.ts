@@ -63,9 +63,11 @@ export async function mapRegion(
       if (memory) native.detach(memory);
       usage.mappings?.delete(use);
       if (usage.mappings?.size === 0) usage.mappings = undefined;
+      region.position.anchors--;
       region.dispose();
     },
   };
+  region.position.anchors++;
   session.dependents.add(claim);
   usage.mappings ??= new Set();
   usage.mappings.add(use);

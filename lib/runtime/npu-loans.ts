@@ -4,7 +4,9 @@
 import { emitWarning } from 'node:process';
 import { native } from '../binding/runtime.js';
 import { KernelpactError } from '../errors.js';
+import { type Arrival, arrivalOf, settlePromise } from './arrival.js';
 import type { DeviceBlock } from './device-block.js';
+import { allReached } from './order/timeline.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
@@ -35,13 +37,17 @@ export async function endLoans(block: DeviceBlock): Promise<void> {
 /** Ends with the block or with either device. The addon keeps what queued work needs. */
 class Loan {
   readonly borrowed: DeviceBlock;
+  /** There only if the block was still promised; so then is the loan. */
+  #arrived: Promise<void> | undefined;
 
   constructor(
     private readonly borrower: Session,
     private readonly owner: Session,
     private readonly block: DeviceBlock,
   ) {
-    this.borrowed = borrow(borrower, block);
+    // A driver that has refused before gets a mirror, which need not wait.
+    const arrival = warned.has(borrower) ? undefined : arrivalOf(block);
+    this.borrowed = arrival ? this.#borrowOn(arrival) : borrow(borrower, block);
     loans.set(block, (loans.get(block) ?? new Map<Session, Loan>()).set(borrower, this));
     borrower.dependents.add(this);
     owner.dependents.add(this);
@@ -50,12 +56,30 @@ class Loan {
 
   async dispose(): Promise<void> {
     const { borrower, borrowed, block } = this;
-    loans.get(block)?.delete(borrower);
-    borrower.dependents.delete(this);
-    this.owner.dependents.delete(this);
+    this.#forget();
+    // Queued work may be waiting for this loan.
+    if (this.#arrived) await this.#arrived;
     if (borrowed.usage === block.usage) return borrower.release(borrowed.handle);
     await borrower.account.source.free(borrowed);
     if (!borrower.isClosing) borrower.account.ledger.give(mirrorsLabel, block.bytes);
+  }
+
+  #forget(): void {
+    loans.get(this.block)?.delete(this.borrower);
+    this.borrower.dependents.delete(this);
+    this.owner.dependents.delete(this);
+  }
+
+  #borrowOn(arrival: Arrival): DeviceBlock {
+    const { borrower, block } = this;
+    const handle = borrower.own(native.promiseMemory(borrower.handle, block.bytes));
+    this.#arrived = allReached([[arrival, arrival.submitted]]).then(() => {
+      if (!borrower.handles.has(handle)) return;
+      const take = () => native.borrow(borrower.handle, block.handle);
+      // It is too late for a mirror, so the queued work fails. The next launch makes one.
+      if (!settlePromise(borrower, handle, take)) this.#forget();
+    });
+    return { ...block, handle };
   }
 }
 

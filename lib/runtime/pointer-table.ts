@@ -1,11 +1,14 @@
 import { invalidArgument } from '../arguments.js';
 import { native } from '../binding/runtime.js';
 import { allocateRegion, type PlacementOptions } from './allocate.js';
+import { arrivalOf } from './arrival.js';
 import { regionIn } from './buffer.js';
 import { partOf, useOf } from './device-block.js';
 import { copyThroughHost, type Producer } from './host-copy.js';
 import type { Region } from './region.js';
 import type { Session } from './session.js';
+
+const doNothing = (): void => {};
 
 /** The addon writes the addresses, so JavaScript handles none. */
 export function createPointerTable(
@@ -35,9 +38,17 @@ export function createPointerTable(
       native.storeAddress(to, at + 8 * index, target.block.handle, target.byteOffset);
     }
   };
+  const { thread } = lane;
+  for (const { block, position } of targets) {
+    // For good, since the table can be copied.
+    position.anchors++;
+    // A promised block has no address yet.
+    if (!arrivalOf(block)) continue;
+    const firstByte = useOf({ block, byteOffset: 0, bytes: 1 }, 'read');
+    thread.submit([firstByte], doNothing, doNothing);
+  }
   copyThroughHost(store, table.on(lane), table.bytes, lane);
   // A byte of each target counts as read, so that none is freed before its address is taken.
-  const { thread } = lane;
   for (const target of targets) {
     const use = useOf(partOf(target, 0, 1), 'read');
     use.usage.record(use, thread, thread.submitted);

@@ -2,6 +2,7 @@ import { disposedError } from '../arguments.js';
 import { type ElementType, sizeOf } from '../contract/element-types.js';
 import type { BufferFacts } from '../contract/launch-site.js';
 import { contractLimits } from '../contract/limits.js';
+import { Position } from '../memory/position.js';
 import type { DeviceBlock, Span } from './device-block.js';
 import type { DeviceEnd } from './host-copy.js';
 import type { Lane } from './order/lane.js';
@@ -12,11 +13,13 @@ import type { Shared } from './shared.js';
 export class Region implements BufferFacts, Span {
   readonly device: Session;
   readonly block: DeviceBlock;
-  readonly byteOffset: number;
+  readonly position: Position;
   readonly bytes: number;
   readonly misalignment: number;
   readonly type: ElementType;
   readonly length: number;
+  /** From the position, which a view shares with its buffer. */
+  readonly #start: number;
   readonly #memory: Shared;
   /** A view lives only as long as what it is a view of. Others hold the memory themselves. */
   readonly #parent: Region | undefined;
@@ -29,16 +32,23 @@ export class Region implements BufferFacts, Span {
     type: ElementType,
     length: number,
     owner: Shared | Region,
+    position = owner instanceof Region ? owner.position : Position.start,
   ) {
     this.device = device;
     this.block = block;
-    this.byteOffset = byteOffset;
+    this.position = position;
+    this.#start = byteOffset - position.offset;
     this.bytes = length * sizeOf(type);
     this.misalignment = (block.misalignment + byteOffset) % contractLimits.align;
     this.type = type;
     this.length = length;
     this.#parent = owner instanceof Region ? owner : undefined;
     this.#memory = owner instanceof Region ? owner.#memory : owner;
+  }
+
+  /** Any allocation from the same backed reservation may change it. */
+  get byteOffset(): number {
+    return this.position.offset + this.#start;
   }
 
   get disposed(): boolean {
@@ -58,8 +68,8 @@ export class Region implements BufferFacts, Span {
   /** The same bytes, kept alive until the result is disposed too. */
   retain(): Region {
     this.#memory.hold();
-    const { device, block, byteOffset, type, length } = this;
-    return new Region(device, block, byteOffset, type, length, this.#memory);
+    const { device, block, byteOffset, type, length, position } = this;
+    return new Region(device, block, byteOffset, type, length, this.#memory, position);
   }
 
   /** As one end of a copy through the host. */

@@ -16,6 +16,7 @@ Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exportLedger(exports);
   exportLifetime(exports);
   exportMemory(exports);
+  exportPromises(exports);
   exportModules(exports);
   exportPrograms(exports);
   exportStreams(exports);

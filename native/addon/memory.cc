@@ -5,6 +5,7 @@
 #include "addon/external_buffer.h"
 #include "addon/surface.h"
 #include "core/parallel_copy.h"
+#include "core/promised_memory.h"
 
 namespace kernelpact::addon {
 namespace {
@@ -52,8 +53,14 @@ Napi::Value borrow(const Napi::CallbackInfo& info) {
   return newHandle(memory, context)(args.env);
 }
 
+// For the JavaScript thread's own work, which cannot wait in a backlog.
+Region allocated(Region region) {
+  if (!redeem(region)) refuse("memory that has been allocated");
+  return region;
+}
+
 std::byte* hostBytes(const Region& region) {
-  if (region.memory->host == nullptr) refuse("memory that the CPU can reach");
+  if (allocated(region).memory->host == nullptr) refuse("memory that the CPU can reach");
   return region.memory->host + region.offset;
 }
 
@@ -78,7 +85,7 @@ Napi::Value copyOnHost(const Napi::CallbackInfo& info) {
 
 Napi::Value storeAddress(const Napi::CallbackInfo& info) {
   const Arguments args(info);
-  const uint64_t address = args.region(2, 0).address();
+  const uint64_t address = allocated(args.region(2, 0)).address();
   std::memcpy(hostBytes(args.region(0, sizeof address)), &address, sizeof address);
   return {};
 }

@@ -88,11 +88,8 @@ void readFrame(const Handles& handles, const std::shared_ptr<Function>& function
     BufferSlot slot{};
     std::memcpy(&slot, frame + sizeof(FrameHeader) + index * sizeof slot, sizeof slot);
     readBuffer(handles, slot, device, launch.buffers[index]);
-    const int32_t pointerOffset = function->pointerOffsets[index];
-    if (pointerOffset == Function::kNotPassed) continue;
-    const uint64_t address = launch.buffers[index].address();
-    std::memcpy(&launch.args[pointerOffset], &address, sizeof address);
   }
+  launch.storeAddresses();
 }
 
 Copy readCopy(const Arguments& args, size_t first, const Device* device) {

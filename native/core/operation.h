@@ -5,6 +5,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 #include <variant>
 #include <vector>
@@ -33,6 +34,8 @@ struct Memory : Resource {
   uint64_t bytes = 0;
   // Host memory that other devices can borrow.
   bool isShared = false;
+  // See promised_memory.h.
+  bool isPromised = false;
   // The memory that this one borrows, if any.
   std::shared_ptr<Memory> lender;
 };
@@ -56,6 +59,7 @@ struct Region {
   uint64_t offset = 0;
 
   uint64_t address() const { return memory ? memory->address + offset : 0; }
+  bool isPromised() const { return memory && memory->isPromised; }
 };
 
 struct Geometry {
@@ -69,6 +73,19 @@ struct Launch {
   Geometry geometry{};
   std::vector<std::byte> args;
   std::vector<Region> buffers;
+  // Whether the address of a buffer is not known yet.
+  bool namesPromise = false;
+
+  void storeAddresses() {
+    namesPromise = false;
+    for (size_t index = 0; index < buffers.size(); ++index) {
+      namesPromise |= buffers[index].isPromised();
+      const int32_t pointerOffset = function->pointerOffsets[index];
+      if (pointerOffset == Function::kNotPassed) continue;
+      const uint64_t address = buffers[index].address();
+      std::memcpy(&args[pointerOffset], &address, sizeof address);
+    }
+  }
 };
 
 struct Copy {

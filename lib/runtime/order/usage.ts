@@ -16,9 +16,13 @@ export interface Use extends Range {
 
 const overlap = (a: Range, b: Range): boolean => a.start < b.end && b.start < a.end;
 
+interface DamagedRange extends Range {
+  readonly error: Error;
+}
+
 /** The ranges that failed work should have written. */
 export class Damage {
-  #ranges: (Range & { readonly error: Error })[] = [];
+  #ranges: DamagedRange[] = [];
 
   get isEmpty(): boolean {
     return this.#ranges.length === 0;
@@ -26,6 +30,14 @@ export class Damage {
 
   within(range: Range): Error | undefined {
     return this.#ranges.find((damaged) => overlap(damaged, range))?.error;
+  }
+
+  partsOf(range: Range): DamagedRange[] {
+    return this.#ranges
+      .filter((damaged) => overlap(damaged, range))
+      .map(({ start, end, error }) => {
+        return { start: Math.max(start, range.start), end: Math.min(end, range.end), error };
+      });
   }
 
   add({ start, end }: Range, error: Error): void {
@@ -97,6 +109,13 @@ export class Usage {
   repair(range: Range): void {
     this.damage?.repair(range);
     if (this.damage?.isEmpty) this.damage = undefined;
+  }
+
+  /** Repairs the range, and returns the parts of it that were damaged. */
+  takeDamage(range: Range): DamagedRange[] {
+    const parts = this.damage?.partsOf(range) ?? [];
+    this.repair(range);
+    return parts;
   }
 
   /** All the work on it that has not been seen to finish. */

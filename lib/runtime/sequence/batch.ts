@@ -11,6 +11,8 @@ interface Program {
   readonly handle: Handle;
   readonly life: Shared;
   readonly edges: Uint32Array;
+  /** It has no graph, because some of its memory was only promised. */
+  readonly isStopgap: boolean;
   patchesLeft: number;
 }
 
@@ -92,7 +94,7 @@ export class Batch {
     const edges = this.#edgesMayDiffer ? this.#edges() : undefined;
     let program = this.#program;
     const isStale = program && edges && !sameItems(edges, program.edges, Object.is);
-    if (!program || isStale || program.patchesLeft < this.#patched.size) {
+    if (!program || isStale || program.isStopgap || program.patchesLeft < this.#patched.size) {
       this.release();
       program = this.#build(edges ?? this.#edges());
       this.#program = program;
@@ -117,12 +119,12 @@ export class Batch {
     const life = new Shared(this.session.releaser(handle));
     try {
       for (const operation of this.#operations) appendOperation(handle, operation);
-      native.sealProgram(handle, edges, this.#asGraph);
+      const isStopgap = !native.sealProgram(handle, edges, this.#asGraph);
+      const patchesLeft = leastPatchesPerProgram + patchesPerOperation * this.#operations.length;
+      return { handle, life, edges, isStopgap, patchesLeft };
     } catch (error) {
       life.release();
       throw error;
     }
-    const patchesLeft = leastPatchesPerProgram + patchesPerOperation * this.#operations.length;
-    return { handle, life, edges, patchesLeft };
   }
 }

@@ -1,7 +1,7 @@
 import { invalidArgument, isRecord } from '../../arguments.js';
 import type { Arg } from '../../contract/model.js';
 import { KernelpactError } from '../../errors.js';
-import { DeviceBuffer, regionOf } from '../buffer.js';
+import { DeviceBuffer, regionIn, regionOf } from '../buffer.js';
 import type { KernelParts } from '../kernel.js';
 import type { PackedLaunch } from '../operations.js';
 import type { Session } from '../session.js';
@@ -84,15 +84,22 @@ export class RecordedLaunch {
 
   /** Checks the values as a launch would. If it throws, nothing has changed. */
   apply(values: unknown): void {
-    const { launcher } = this.#kernel;
-    this.session.check();
-    this.operation = launcher.pack(values) ? launcher.snapshot() : undefined;
+    this.#pack(values);
     const former = this.#buffers;
     this.#buffers = [];
     this.#values = values;
     retainBuffers(this.#args, values as Values, this.#buffers);
     if (this.#superseded) for (const buffer of former) buffer.dispose();
     else if (former.length > 0) this.#superseded = former;
+  }
+
+  /** Packs it again if a buffer has moved since `Position.moves` was this. Returns whether one has. */
+  followMoves(since: number): boolean {
+    const hasMoved = this.#buffers.some(
+      (buffer) => regionIn('buffer', buffer).position.movedAt > since,
+    );
+    if (hasMoved) this.#pack(this.#values);
+    return hasMoved;
   }
 
   releaseSuperseded(): void {
@@ -104,5 +111,11 @@ export class RecordedLaunch {
     this.releaseSuperseded();
     for (const buffer of this.#buffers) buffer.dispose();
     this.#kernel.life.release();
+  }
+
+  #pack(values: unknown): void {
+    const { launcher } = this.#kernel;
+    this.session.check();
+    this.operation = launcher.pack(values) ? launcher.snapshot() : undefined;
   }
 }

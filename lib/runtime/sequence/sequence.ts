@@ -2,19 +2,20 @@ import { checkFlag, checkOptions, disposedError, invalidArgument } from '../../a
 import { native } from '../../binding/runtime.js';
 import type { ElementArrays, ElementType, TypedArray } from '../../contract/element-types.js';
 import type { Contract } from '../../contract/format.js';
+import { Position } from '../../memory/position.js';
 import { checkWait, type WaitOptions, waitOptionNames } from '../../waiting.js';
 import { allocateRegion, type BudgetOptions, budgetOptionNames, payerIn } from '../allocate.js';
 import { newArray } from '../arrays.js';
 import { type DeviceBuffer, regionIn, regionOf, type ScalarOf } from '../buffer.js';
 import { checkCopy, checkFill, checkRead, checkWrite } from '../buffer-work.js';
 import { copyThroughHost } from '../host-copy.js';
-import { type HostWork, hostCopy, hostFill, isHostCopy, isHostMemory } from '../host-work.js';
+import { hostCopy, hostFill, isHostCopy, isHostMemory } from '../host-work.js';
 import { type Kernel, partsOf } from '../kernel.js';
 import type { LaunchArgs } from '../launch-args.js';
 import { copyOperation, fillOperations } from '../operations.js';
 import type { Lane } from '../order/lane.js';
 import type { Outcome } from '../order/timeline.js';
-import type { Region } from '../region.js';
+import { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { laneIn, type StreamOptions } from '../stream.js';
 import { Plan, type Step } from './plan.js';
@@ -44,16 +45,20 @@ export interface DownloadStep<T extends ElementType = ElementType> {
   readonly data: ElementArrays[T];
 }
 
+/** Copies and fills are worked out for each plan, since their buffers may have moved. */
+type Recorded = RecordedLaunch | (() => Step | Step[]);
+
 /** Recorded work that is submitted once and waited for once, as often as needed. */
 export class Sequence implements Disposable {
   readonly #session: Session;
   readonly #lane: Lane;
   /** Also keeps the stream from being collected. */
   readonly #options: SequenceOptions;
-  #steps: Step[] = [];
+  #steps: Recorded[] = [];
   /** These come last, so that they do not split the graph. */
-  #downloads: HostWork[] = [];
-  #held: { dispose(): void }[] = [];
+  #downloads: Recorded[] = [];
+  #held: (Region | RecordedLaunch)[] = [];
+  #movesSeen = Position.moves;
   #plan: Plan | undefined;
   /** Since the last submit. */
   readonly #updated = new Set<RecordedLaunch>();
@@ -118,7 +123,7 @@ export class Sequence implements Disposable {
     const data = checkRead(source, into ?? newArray(source.type, source.length));
     const pinned = this.#pinnedLike(source);
     this.#copy(source, pinned);
-    this.#downloads.push(hostCopy(pinned, data));
+    this.#downloads.push(() => hostCopy(pinned, data));
     return { data: data as ElementArrays[T] };
   }
 
@@ -131,14 +136,13 @@ export class Sequence implements Disposable {
     this.#check();
     const region = regionIn('buffer', buffer);
     checkFill(region, value);
-    this.#held.push(region.retain());
-    if (isHostMemory(region)) {
-      this.#add(hostFill(region, value));
-      return;
-    }
-    for (const operation of fillOperations(region, region.type, value)) {
-      this.#add({ session: region.device, operation });
-    }
+    const to = region.retain();
+    this.#held.push(to);
+    this.#add(() => {
+      if (isHostMemory(to)) return hostFill(to, value);
+      const operations = fillOperations(to, to.type, value);
+      return operations.map((operation) => ({ session: to.device, operation }));
+    });
   }
 
   /** Queues behind a submit that is in flight. */
@@ -146,13 +150,8 @@ export class Sequence implements Disposable {
     try {
       checkWait('the sequence', checkOptions(options, waitOptionNames));
       this.#check();
-      const asGraph = this.#options.graph !== false;
-      this.#plan ??= new Plan(
-        [...this.#steps, ...this.#downloads],
-        this.#session,
-        this.#lane,
-        asGraph,
-      );
+      if (this.#movesSeen !== Position.moves) this.#followMoves();
+      this.#plan ??= this.#newPlan();
       this.#plan.check();
     } catch (error) {
       return Promise.reject(error);
@@ -188,7 +187,24 @@ export class Sequence implements Disposable {
     if (this.#isDisposed) throw disposedError('sequence');
   }
 
-  #add(step: Step): void {
+  #newPlan(): Plan {
+    const steps = [...this.#steps, ...this.#downloads].flatMap((recorded) =>
+      recorded instanceof RecordedLaunch ? recorded : recorded(),
+    );
+    return new Plan(steps, this.#session, this.#lane, this.#options.graph !== false);
+  }
+
+  #followMoves(): void {
+    const since = this.#movesSeen;
+    for (const held of this.#held) {
+      const hasMoved =
+        held instanceof Region ? held.position.movedAt > since : held.followMoves(since);
+      if (hasMoved) this.#dropPlan();
+    }
+    this.#movesSeen = Position.moves;
+  }
+
+  #add(step: Recorded): void {
     this.#steps.push(step);
     this.#dropPlan();
   }
@@ -210,8 +226,8 @@ export class Sequence implements Disposable {
     if (source.bytes === 0) return;
     const [from, to] = [source.retain(), target.retain()];
     this.#held.push(from, to);
-    if (isHostCopy(from, to)) this.#add(hostCopy(from, to));
-    else this.#add({ session: from.device, operation: copyOperation(from, to) });
+    if (isHostCopy(from, to)) this.#add(() => hostCopy(from, to));
+    else this.#add(() => ({ session: from.device, operation: copyOperation(from, to) }));
   }
 
   #pinnedLike({ device, type, length }: Region): Region {

@@ -20,6 +20,40 @@ export const scenarios = {
     assert.deepEqual(await values(y), [2, 4, 6]);
   },
 
+  async 'what failed work spoiled moves with its buffer'({ open, gpu }) {
+    const device = await open();
+    const { kernel, args } = await prepareSaxpy(device);
+    const reservation = await device.memory.reserve(2 ** 22, { backed: true });
+    const alloc = (length, more) => device.alloc('f32', length, { reservation, ...more });
+    const [gap, whole] = [alloc(2 ** 19), alloc(6)];
+    whole.fill(1);
+    congest(device, gpu);
+    failCall('hipModuleLaunchKernel');
+    kernel.launch({ ...args, y: whole.view(3) });
+    gpu.resume();
+    await assert.rejects(device.synchronize(), { code: 'driver' });
+
+    gap.dispose();
+    const rest = alloc(2 ** 20 - 6, { zero: false });
+    assert.deepEqual(await values(whole.view(0, 3)), [1, 1, 1]);
+    await assert.rejects(whole.view(3).read(), { code: 'unusable' });
+    await rest.read();
+  },
+
+  async 'a move that the driver refuses spoils its buffer, and no other'({ open }) {
+    const device = await open();
+    const reservation = await device.memory.reserve(2 ** 22, { backed: true });
+    const alloc = (length) => device.alloc('f32', length, { reservation });
+    const [gap, first, second] = [alloc(2 ** 19), alloc(3), alloc(3)];
+    second.fill(2);
+    await device.synchronize();
+    gap.dispose();
+    failCall('hipMemcpyAsync');
+    alloc(2 ** 20 - 6);
+    await assert.rejects(first.read(), { code: 'unusable', message: /InvalidValue/ });
+    assert.deepEqual(await values(second), [2, 2, 2]);
+  },
+
   async 'a held-back launch that fails spoils only what it could write'({ open, gpu }) {
     const [device, other] = [await open('gpu:0'), await open('gpu:1')];
     const { kernel, args, x } = await prepareSaxpy(device);

@@ -134,6 +134,33 @@ export const scenarios = {
     assert.deepEqual(await values(y), [3, 6, 9]);
   },
 
+  async 'a promise takes only the memory that it stands for, once'({ open }) {
+    const [ours, theirs] = [await sampleCalls(await open()), await sampleCalls(await open())];
+    const [[device], [otherDevice]] = [ours.calls.allocate, theirs.calls.allocate];
+    const [promise, broken] = [native.promiseMemory(device, 64), native.promiseMemory(device, 64)];
+    const memory = native.allocate(device, 64, 'pinned');
+    const unfit = [
+      native.allocate(device, 63, 'pinned'),
+      native.allocate(otherDevice, 64, 'pinned'),
+    ];
+    for (const wrong of [...unfit, promise, broken, device]) {
+      assert.throws(() => native.keepPromise(promise, wrong), refused);
+    }
+    const touch = (handle) => native.copyOnHost(handle, 0, new Uint8Array(64), 0, 64);
+    assert.throws(() => touch(promise), refused);
+    assert.throws(() => native.mapMemory(promise, 0, 64), refused);
+    assert.throws(() => native.storeAddress(memory, 0, promise, 0), refused);
+
+    native.keepPromise(promise, memory);
+    touch(promise);
+    assert.throws(() => touch(memory), refused);
+    assert.throws(() => native.breakPromise(promise, 'too late'), refused);
+    native.breakPromise(broken, 'the reason');
+    assert.throws(() => touch(broken), { code: 'out-of-memory', message: /the reason/ });
+    assert.throws(() => native.keepPromise(broken, promise), refused);
+    await Promise.all([promise, broken, ...unfit].map((handle) => native.release(handle)));
+  },
+
   // On a device of its own that TypeScript does not know, since it ends in any state.
   async 'calls with random handles never crash'({ open }) {
     const { platform } = (await open()).info;

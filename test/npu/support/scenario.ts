@@ -25,6 +25,7 @@ const prelude = `
         return { ...error, message: error.message };
       }
     },
+    simulatedGpu: async (index) => (await import('kernelpact/testing')).simulatedGpu(index),
     counting: (length, first = 0) => Int32Array.from({ length }, (_, index) => first + index),
     listOf: async (buffer) => [...(await buffer.read())],
   };

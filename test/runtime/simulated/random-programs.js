@@ -7,6 +7,7 @@ import { basicKernels, mixed, pattern } from '../../../dist/verify/conformance/b
 
 // Small, so that allocations are refused and transfers take several pieces.
 const budget = 300_000;
+const crowd = 100_000;
 
 const overlap = (a, b) =>
   a.model.buffer === b.model.buffer &&
@@ -201,8 +202,12 @@ class Program {
     yield: () => setImmediate(),
   };
 
+  actionNames() {
+    return [...Object.keys(this.actions), 'allocate', 'launch', 'launch', 'read'];
+  }
+
   async run(steps) {
-    const names = [...Object.keys(this.actions), 'allocate', 'launch', 'launch', 'read'];
+    const names = this.actionNames();
     for (let step = 0; step < steps; step++) {
       await this.actions[this.buffers.length < 3 ? 'allocate' : this.pick(names)]();
       for (const { device } of this.sites) assert.ok(device.memory.stats().peak <= budget);
@@ -218,6 +223,42 @@ class Program {
   }
 }
 
+/** Keeps tight reservations full, so that buffers wait for their memory or have to move. */
+class CrowdedProgram extends Program {
+  actionNames() {
+    const others = super.actionNames().filter((name) => !name.endsWith('reserve'));
+    return [...others, ...Array(12).fill('allocate'), ...Array(6).fill('dispose')];
+  }
+
+  async run(steps) {
+    const fillers = [];
+    for (const site of this.sites) {
+      const { device } = site;
+      const unbacked = await device.memory.reserve(crowd);
+      const reservation = await device.memory.reserve(crowd, { backed: true });
+      this.reservations.push({ site, held: unbacked }, { site, held: reservation });
+      // These use up the backing's room for alignment, in which the rest would never have to move.
+      for (let count = 0; count < 1010; count++) {
+        fillers.push(device.alloc('u8', 1, { reservation, zero: false }));
+      }
+    }
+    this.actions.allocate = () => this.allocateFromReservation();
+    await super.run(2 * steps);
+    for (const filler of fillers) filler.dispose();
+  }
+
+  allocateFromReservation() {
+    const { site, held } = this.pick(this.reservations);
+    const free = Math.floor((held.bytes - held.used) / 4);
+    const length = Math.min(free, 1 + this.below(crowd / 10));
+    if (length === 0) return;
+    const placement = held.backed ? 'device' : this.pick(['device', 'device', 'pinned', 'shared']);
+    const options = { placement, reservation: held, ...this.on({ site }) };
+    const buffer = site.device.alloc('u32', length, options);
+    this.buffers.push({ site, buffer, model: new Uint32Array(length) });
+  }
+}
+
 async function openSite(open, id) {
   const device = await open(id, { budget });
   const mix = await device.compile(basicKernels.source, basicKernels.contracts.mix);
@@ -225,11 +266,11 @@ async function openSite(open, id) {
 }
 
 const fromSeeds =
-  (ids, seeds) =>
+  (ids, seeds, Kind = Program) =>
   async ({ open, gpus }) => {
     const sites = [await openSite(open, ids[0]), await openSite(open, ids[1])];
     for (const seed of seeds) {
-      await new Program(sites, gpus, seed).run(300).catch((error) => {
+      await new Kind(sites, gpus, seed).run(300).catch((error) => {
         throw new Error(`seed ${seed}: ${error.stack}`);
       });
     }
@@ -249,4 +290,10 @@ export const scenarios = {
     range(1, 20),
   ),
   'so do a GPU and the host': fromSeeds(['gpu:0', 'host'], range(100, 10)),
+  'so do programs in full reservations': fromSeeds(
+    ['gpu:0', 'gpu:1'],
+    range(200, 20),
+    CrowdedProgram,
+  ),
+  'also with the host': fromSeeds(['gpu:0', 'host'], range(300, 10), CrowdedProgram),
 };

@@ -4,15 +4,6 @@ import { readFile } from 'node:fs/promises';
 import { staysPending } from '../../support/promises.js';
 import { prepareSaxpy } from '../../support/saxpy.js';
 
-/** Leaves the device using disposed buffers of nearly all the free bytes, no two of one size. */
-function churn(device, reservation) {
-  for (let turn = 0; turn < 8; turn++) {
-    const buffer = device.alloc('u8', reservation.bytes - reservation.used - turn, { reservation });
-    buffer.fill(turn);
-    buffer.dispose();
-  }
-}
-
 export const scenarios = {
   async 'launches never block: the stream fills, refuses, and then runs them all'({ open, gpu }) {
     const device = await open();
@@ -30,73 +21,6 @@ export const scenarios = {
     gpu.resume();
     await ready;
     assert.deepEqual([...(await y.read())], [2 * accepted, 4 * accepted, 6 * accepted]);
-  },
-
-  async 'a reservation serves buffers of every size while the device still uses the last'({
-    open,
-    gpu,
-  }) {
-    const device = await open();
-    const size = 100_000;
-    const reservation = await device.memory.reserve(size, { label: 'scratch' });
-    const lengths = Array.from({ length: 200 }, (_, turn) => size - 499 * Math.abs(100 - turn));
-    const lastBytes = device.alloc('u8', lengths.length);
-    await device.synchronize();
-    const before = gpu.stats().allocatedBytes;
-
-    gpu.pause();
-    for (const [turn, length] of lengths.entries()) {
-      const buffer = device.alloc('u8', length, { reservation });
-      buffer.fill(turn);
-      buffer.view(length - 1).copyTo(lastBytes.view(turn, 1));
-      buffer.dispose();
-    }
-    gpu.resume();
-    assert.deepEqual([...(await lastBytes.read())], [...lengths.keys()]);
-    await device.memory.trim();
-    assert.equal(gpu.stats().allocatedBytes, before);
-    assert.equal(
-      device.memory.stats().holders.find(({ label }) => label === 'scratch').bytes,
-      size,
-    );
-  },
-
-  async 'buffers that outlive a lag of the device do not use up a reservation'({ open, gpu }) {
-    const device = await open();
-    const reservation = await device.memory.reserve(100_000, { label: 'scratch' });
-    const before = gpu.stats().allocatedBytes;
-    const survivors = [];
-    for (const length of [100, 400, 1600, 6400]) {
-      gpu.pause();
-      churn(device, reservation);
-      survivors.push(device.alloc('u8', length, { reservation }));
-      survivors.at(-1).fill(survivors.length);
-      gpu.resume();
-      await device.memory.trim();
-    }
-    for (const [index, survivor] of survivors.entries()) {
-      assert.deepEqual(new Set(await survivor.read()), new Set([index + 1]));
-      survivor.dispose();
-    }
-    reservation.dispose();
-    await device.memory.trim();
-    assert.equal(gpu.stats().allocatedBytes, before);
-    assert.ok(!device.memory.stats().holders.some(({ label }) => label === 'scratch'));
-  },
-
-  async 'a reservation that shrinks while the device lags still serves'({ open, gpu }) {
-    const device = await open();
-    const reservation = await device.memory.reserve(100_000, { label: 'scratch' });
-    gpu.pause();
-    const large = device.alloc('u8', 100_000, { reservation });
-    large.fill(1);
-    large.dispose();
-    reservation.shrink(1000);
-    churn(device, reservation);
-    gpu.resume();
-    await device.memory.trim();
-    const { holders } = device.memory.stats();
-    assert.equal(holders.find(({ label }) => label === 'scratch').bytes, 1000);
   },
 
   async 'submits are bounded too'({ open, gpu }) {

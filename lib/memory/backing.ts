@@ -1,0 +1,68 @@
+import { invalidArgument } from '../arguments.js';
+import { KernelpactError } from '../errors.js';
+import type { Account } from './account.js';
+import { Arena } from './arena.js';
+import type { Allotment, Block, Placement } from './blocks.js';
+import type { Tenant } from './compaction.js';
+import { Position } from './position.js';
+
+/** The one allocation that a backed reservation's buffers are cut from. */
+export class Backing {
+  readonly block: Block;
+  readonly #account: Account;
+  readonly #label: string;
+  readonly #arena: Arena;
+  /** Bytes of the buffers that padding has left no room for. */
+  #crowdedOut = 0;
+
+  constructor(account: Account, label: string, block: Block) {
+    this.block = block;
+    this.#account = account;
+    this.#label = label;
+    this.#arena = new Arena(block.bytes);
+  }
+
+  /** The caller has made sure that the bytes are free. */
+  allocate(bytes: number, placement: Placement): Allotment {
+    const { block } = this;
+    if (placement !== block.placement) {
+      const expected = `${block.placement}, which backs the reservation`;
+      throw invalidArgument('placement', expected, placement);
+    }
+    if (bytes === 0) return { block, position: Position.start, release: () => {} };
+    const tenant = this.#arena.take(bytes) ?? this.#compactFor(bytes);
+    if (!tenant) return this.#allocateApart(bytes);
+    return { block, position: tenant.position, release: () => this.#arena.give(tenant) };
+  }
+
+  #compactFor(bytes: number): Tenant | undefined {
+    this.#arena.makeGap(bytes, (moves) => this.#account.source.move(this.block, moves));
+    return this.#arena.take(bytes);
+  }
+
+  #allocateApart(bytes: number): Allotment {
+    try {
+      // No budget is charged for rounding, so it is not for what rounding has displaced.
+      const isCrowdedOut = this.#crowdedOut + bytes <= this.#arena.padding;
+      if (isCrowdedOut) return this.#allocateCrowdedOut(bytes);
+      return this.#account.allocate(bytes, this.block.placement);
+    } catch (cause) {
+      if (!(cause instanceof KernelpactError) || cause.code !== 'out-of-memory') throw cause;
+      const reason = 'buffers that are mapped or in a pointer table, or the alignment of very many';
+      const message = `The free bytes of "${this.#label}" are split up by ${reason}. ${cause.message}`;
+      throw new KernelpactError('out-of-memory', message, {
+        remedy: 'Allocate such buffers first, or from another reservation.',
+        cause,
+      });
+    }
+  }
+
+  #allocateCrowdedOut(bytes: number): Allotment {
+    const block = this.#account.allocateUncharged(bytes, this.block.placement);
+    this.#crowdedOut += bytes;
+    const forget = (): void => {
+      this.#crowdedOut -= bytes;
+    };
+    return { block, position: Position.start, release: () => this.#account.retire(block, forget) };
+  }
+}

@@ -1,0 +1,62 @@
+// The memory of a promised block arrives later. All work on the block is ordered after that, as
+// though the arrival had written it.
+import { type Handle, native } from '../binding/runtime.js';
+import type { DeviceBlock } from './device-block.js';
+import { Timeline } from './order/timeline.js';
+import type { Session } from './session.js';
+
+const awaited = new WeakMap<DeviceBlock, Arrival>();
+
+/** Undefined unless the block is still waiting for its memory. */
+export const arrivalOf = (block: DeviceBlock): Arrival | undefined => awaited.get(block);
+
+/** Gives a promise the memory that `take` returns. If that throws, it breaks it and returns false. */
+export function settlePromise(session: Session, promise: Handle, take: () => Handle): boolean {
+  try {
+    const memory = take();
+    native.keepPromise(promise, memory);
+    session.handles.delete(memory);
+    return true;
+  } catch (error) {
+    native.breakPromise(promise, (error as Error).message);
+    return false;
+  }
+}
+
+/** A timeline of one step. It also ends when the driver refuses; the addon then fails the work. */
+export class Arrival extends Timeline {
+  readonly #session: Session;
+  readonly #block: DeviceBlock;
+
+  constructor(session: Session, block: DeviceBlock) {
+    super(native.createGate(), session);
+    this.#session = session;
+    this.#block = block;
+    const { usage, bytes } = block;
+    usage.record(
+      { usage, start: 0, end: bytes, reads: false, writes: true },
+      this,
+      ++this.submitted,
+    );
+    awaited.set(block, this);
+  }
+
+  get started(): number {
+    return this.completed;
+  }
+
+  arrive(take: () => Handle): boolean {
+    const isKept = settlePromise(this.#session, this.#block.handle, take);
+    awaited.delete(this.#block);
+    native.openGate(this.handle, this.submitted);
+    this.advanceTo(this.submitted);
+    void native.release(this.handle);
+    return isKept;
+  }
+
+  // Its progress is always known, and it has no work to cancel.
+  expect(): void {}
+  refresh(): void {}
+  cancel(): void {}
+  protected waitersChanged(): void {}
+}

@@ -1,0 +1,52 @@
+// Moves live buffers within their block. It is ordinary work on both ranges, so earlier work finds
+// the bytes at the old place, later work finds them at the new one, and nobody waits.
+import type { Move } from '../memory/blocks.js';
+import { type DeviceBlock, partOf, type Span, useOf } from './device-block.js';
+import { copyThroughHost } from './host-copy.js';
+import { copyOperation, submitOperation } from './operations.js';
+import type { Lane } from './order/lane.js';
+import type { Session } from './session.js';
+import type { Staging } from './staging.js';
+
+/** Nobody awaits a move. If it fails, its buffer is unusable and says why. */
+const onFailed = (): void => {};
+
+export function relocate(session: Session, block: DeviceBlock, moves: readonly Move[]): void {
+  const { lane, staging } = session;
+  lane.admit();
+  for (const { from, to, bytes } of moves) {
+    const source = { block, byteOffset: from, bytes };
+    const target = { block, byteOffset: to, bytes };
+    const damage = block.usage.takeDamage(useOf(source, 'read'));
+    if (staging && !block.isHostVisible) {
+      moveOnDevice(lane, staging, source, target);
+    } else {
+      const endOf = (span: Span) => ({ span, lane, staging });
+      copyThroughHost(endOf(source), endOf(target), bytes, { onFailed });
+    }
+    const distance = from - to;
+    for (const { start, end, error } of damage) {
+      block.usage.spoil({ start: start - distance, end: end - distance }, error);
+    }
+  }
+}
+
+// A driver cannot copy between ranges that overlap. So the pieces go lowest first, and those that
+// would overlap themselves pass through staging.
+function moveOnDevice(lane: Lane, staging: Staging, source: Span, target: Span): void {
+  const distance = source.byteOffset - target.byteOffset;
+  const pieceBytes = Math.max(distance, staging.slotBytes);
+  const copy = (from: Span, to: Span) => submitOperation(lane, copyOperation(from, to), onFailed);
+
+  for (let offset = 0; offset < source.bytes; offset += pieceBytes) {
+    const bytes = Math.min(pieceBytes, source.bytes - offset);
+    const [from, to] = [partOf(source, offset, bytes), partOf(target, offset, bytes)];
+    try {
+      const slot = bytes > distance ? staging.take(lane, bytes) : undefined;
+      if (slot) copy(from, slot);
+      copy(slot ?? from, to);
+    } catch (error) {
+      to.block.usage.spoil(useOf(to, 'overwrite'), error as Error);
+    }
+  }
+}
