@@ -46,7 +46,10 @@ describe.skipIf(hip.isMissing)('when HIP hears late of the commands that end', (
   });
 
   test('an exit that cannot wait for the work keeps its status, and skips the teardown', async () => {
-    const ending = 'void replay(60, 2 ** 26); await setTimeout(100); process.exit();';
+    const ending = `
+      const [x, y] = [0, 1].map(() => device.alloc('f32', 2 ** 24));
+      for (let count = 0; count < 200; count++) kernel.launch({ a: 2, x, y, n: x.length });
+      process.exit();`;
     expect(await run(ending)).toEqual({ handlersRan: false });
   });
 });

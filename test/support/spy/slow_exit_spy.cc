@@ -17,7 +17,7 @@ struct Call {
 };
 
 bool callLate(int64_t value, void* data) {
-  usleep(10'000);
+  usleep(5'000);
   const auto* call = static_cast<Call*>(data);
   if (call->handler(value, call->data)) return true;
   delete call;
