@@ -19,6 +19,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
+using Clock = std::chrono::steady_clock;
+
 constexpr auto kPatience = 2s;
 
 std::atomic<bool> closed{false};
@@ -38,6 +40,14 @@ void enter() {
   for (;;) pause();
 }
 
+bool waitUntil(Clock::time_point deadline, const std::function<bool()>& isDone) {
+  while (!isDone()) {
+    if (Clock::now() >= deadline) return false;
+    std::this_thread::sleep_for(200us);
+  }
+  return true;
+}
+
 struct Settlers {
   std::mutex mutex;
   std::vector<std::function<void()>> steps;
@@ -49,7 +59,7 @@ Settlers& settlers() {
   return *all;
 }
 
-bool settleDrivers() {
+bool settleDrivers(Clock::time_point deadline) {
   const std::lock_guard lock(settlers().mutex);
   if (settlers().steps.empty()) return true;
   static std::atomic<bool> isSettled{false};
@@ -58,7 +68,7 @@ bool settleDrivers() {
       for (const auto& settle : steps) settle();
       isSettled = true;
     });
-    if (waitBriefly([] { return isSettled.load(); })) {
+    if (waitUntil(deadline, [] { return isSettled.load(); })) {
       // Its thread-local destructors are the driver's code too.
       settling.join();
       return true;
@@ -87,8 +97,9 @@ void skipExitHandlers() {
 void close() {
   if (closed.exchange(true)) return;
   const int ownPass = isInside ? 1 : 0;
-  const bool isEmpty = waitBriefly([ownPass] { return threadsInside <= ownPass; });
-  if (!isEmpty || !settleDrivers()) skipExitHandlers();
+  const Clock::time_point deadline = Clock::now() + kPatience;
+  const bool isEmpty = waitUntil(deadline, [ownPass] { return threadsInside <= ownPass; });
+  if (!isEmpty || !settleDrivers(deadline)) skipExitHandlers();
 }
 
 // A driver that is still loading registers exit handlers that would run ahead of ours. But the
@@ -118,13 +129,8 @@ void settleAtExit(std::function<void()> settle) {
 Pass::Pass() { enter(); }
 Pass::~Pass() { leave(); }
 
-bool waitBriefly(const std::function<bool()>& isDone) {
-  const auto deadline = std::chrono::steady_clock::now() + kPatience;
-  while (!isDone()) {
-    if (std::chrono::steady_clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(200us);
-  }
-  return true;
+void waitBriefly(const std::function<bool()>& isDone) {
+  waitUntil(Clock::now() + kPatience, isDone);
 }
 
 void sleepOutside(std::chrono::microseconds duration) {

@@ -25,8 +25,8 @@ class Pass {
   Pass& operator=(const Pass&) = delete;
 };
 
-// Gives up after two seconds and returns false, since a hung device must not stop an exit.
-bool waitBriefly(const std::function<bool()>& isDone);
+// Gives up after two seconds, since a hung device must not stop an exit.
+void waitBriefly(const std::function<bool()>& isDone);
 
 // Sleeps without holding up an exit.
 void sleepOutside(std::chrono::microseconds duration);
