@@ -1,6 +1,6 @@
 import { contractLimits } from '../contract/limits.js';
 import type { Move } from './blocks.js';
-import { cheapestSlide, type Tenant } from './compaction.js';
+import { cheapestSlide, movesOf, type Tenant } from './compaction.js';
 import { Position } from './position.js';
 
 interface Gap {
@@ -31,8 +31,11 @@ export class Arena {
   take(bytes: number): Tenant | undefined {
     const size = padded(bytes);
     const index = this.#gaps.findIndex((gap) => gap.end - gap.start >= size);
-    if (index < 0) return undefined;
-    const tenant = { position: new Position(this.#occupy(index, size)), bytes, size };
+    const gap = this.#gaps[index];
+    if (!gap) return undefined;
+    const tenant = { position: new Position(gap.start), bytes, size };
+    gap.start += size;
+    if (gap.start === gap.end) this.#gaps.splice(index, 1);
     this.#tenants.add(tenant);
     this.padding += size - bytes;
     return tenant;
@@ -49,28 +52,21 @@ export class Arena {
    * out. `move` must shift their contents; if it throws, nothing has changed.
    */
   makeGap(bytes: number, move: (moves: Move[]) => void): void {
-    const size = padded(bytes);
-    const slides = cheapestSlide([...this.#tenants], this.#blockBytes, size);
-    if (!slides) return;
-    move(
-      slides.map(({ tenant, to }) => ({ from: tenant.position.offset, to, bytes: tenant.bytes })),
-    );
-    for (const { tenant, to } of slides) {
-      this.#occupy(this.#vacate(tenant), tenant.size);
-      tenant.position.moveTo(to);
+    const slide = cheapestSlide([...this.#tenants], this.#blockBytes, padded(bytes));
+    if (!slide) return;
+    move(movesOf(slide));
+
+    let end = slide.start;
+    for (const tenant of slide.tenants) {
+      tenant.position.moveTo(end);
+      end += tenant.size;
     }
+    const first = this.#gaps.findIndex((gap) => gap.start >= slide.start);
+    const last = this.#gaps.findLastIndex((gap) => gap.end <= slide.end);
+    this.#gaps.splice(first, last - first + 1, { start: end, end: slide.end });
   }
 
-  /** Takes the start of a gap, and returns its offset. */
-  #occupy(index: number, size: number): number {
-    const gap = this.#gaps[index] as Gap;
-    gap.start += size;
-    if (gap.start === gap.end) this.#gaps.splice(index, 1);
-    return gap.start - size;
-  }
-
-  /** Returns the index of the gap that the range has become part of. */
-  #vacate({ position: { offset }, size }: Tenant): number {
+  #vacate({ position: { offset }, size }: Tenant): void {
     const freed = { start: offset, end: offset + size };
     let index = this.#gaps.findLastIndex((gap) => gap.end <= offset) + 1;
     let merged = 0;
@@ -85,7 +81,6 @@ export class Arena {
       index--;
     }
     this.#gaps.splice(index, merged, freed);
-    return index;
   }
 }
 

@@ -27,6 +27,8 @@ export interface Move {
 
 /** Whoever uses a block is ordered after its earlier users, so it can be handed on at once. */
 export interface BlockSource {
+  /** From then on it frees every block by itself, but only once all work has ended. */
+  readonly isClosing: boolean;
   allocate(bytes: number, placement: Placement): Block;
   /** For a large block: off the JavaScript thread, and with every page really taken. */
   commit(bytes: number, placement: Placement): Promise<Block>;

@@ -146,6 +146,8 @@ export class ReservedBytes implements Payer {
   }
 
   #free(block: Block): void {
+    // Counting it as free would grant a waiting claim too soon.
+    if (this.account.source.isClosing) return;
     this.account.retire(block, () => this.#allowance.give(block.bytes));
   }
 }

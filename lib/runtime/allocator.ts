@@ -16,6 +16,10 @@ export class Allocator implements BlockSource {
     this.#session = session;
   }
 
+  get isClosing(): boolean {
+    return this.#session.isClosing;
+  }
+
   // An empty buffer still gets an address, since kernels tell an absent buffer by null.
   allocate(bytes: number, placement: Placement): DeviceBlock {
     const handle = native.allocate(this.#session.handle, Math.max(bytes, 1), placement);
@@ -55,13 +59,18 @@ export class Allocator implements BlockSource {
     const session = this.#session;
     // A closing device frees everything itself.
     if (session.isClosing) return undefined;
-    const release = () => session.release(block.handle);
-    if (!this.isIdle(block)) {
-      const unused = allReached(block.usage.unfinished());
-      return unused.then(() => endLoans(block)).then(release);
-    }
-    const released = release();
+    if (!this.isIdle(block)) return this.#freeAfterUse(block);
+    const released = session.release(block.handle);
     return native.finishCleanup(session.handle) ? undefined : released;
+  }
+
+  async #freeAfterUse(block: DeviceBlock): Promise<void> {
+    const session = this.#session;
+    await allReached(block.usage.unfinished());
+    // A stream whose use came before the last holds the memory until it is asked how far it is.
+    for (const lane of session.lanes) lane.queue.refresh();
+    await endLoans(block);
+    await session.release(block.handle);
   }
 
   #block(handle: Handle, bytes: number, placement: Placement): DeviceBlock {

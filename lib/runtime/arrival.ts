@@ -12,6 +12,8 @@ export const arrivalOf = (block: DeviceBlock): Arrival | undefined => awaited.ge
 
 /** Gives a promise the memory that `take` returns. If that throws, it breaks it and returns false. */
 export function settlePromise(session: Session, promise: Handle, take: () => Handle): boolean {
+  // Nobody wants it any more: its device has been lost or closed.
+  if (!session.handles.has(promise)) return false;
   try {
     const memory = take();
     native.keepPromise(promise, memory);

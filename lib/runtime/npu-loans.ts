@@ -74,7 +74,6 @@ class Loan {
     const { borrower, block } = this;
     const handle = borrower.own(native.promiseMemory(borrower.handle, block.bytes));
     this.#arrived = allReached([[arrival, arrival.submitted]]).then(() => {
-      if (!borrower.handles.has(handle)) return;
       const take = () => native.borrow(borrower.handle, block.handle);
       // It is too late for a mirror, so the queued work fails. The next launch makes one.
       if (!settlePromise(borrower, handle, take)) this.#forget();

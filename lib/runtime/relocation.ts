@@ -4,29 +4,26 @@ import type { Move } from '../memory/blocks.js';
 import { type DeviceBlock, partOf, type Span, useOf } from './device-block.js';
 import { copyThroughHost } from './host-copy.js';
 import { copyOperation, submitOperation } from './operations.js';
+import { asMove } from './order/held-work.js';
 import type { Lane } from './order/lane.js';
 import type { Session } from './session.js';
 import type { Staging } from './staging.js';
 
-/** Nobody awaits a move. If it fails, its buffer is unusable and says why. */
-const onFailed = (): void => {};
-
 export function relocate(session: Session, block: DeviceBlock, moves: readonly Move[]): void {
   const { lane, staging } = session;
-  lane.admit();
+  lane.admit('Buffers must move to make room, on the default stream. Await device.stream.ready().');
   for (const { from, to, bytes } of moves) {
     const source = { block, byteOffset: from, bytes };
     const target = { block, byteOffset: to, bytes };
-    const damage = block.usage.takeDamage(useOf(source, 'read'));
+    const damage = block.usage.extractDamage(useOf(source, 'read'));
     if (staging && !block.isHostVisible) {
       moveOnDevice(lane, staging, source, target);
     } else {
       const endOf = (span: Span) => ({ span, lane, staging });
-      copyThroughHost(endOf(source), endOf(target), bytes, { onFailed });
+      copyThroughHost(endOf(source), endOf(target), bytes, { onFailed: asMove });
     }
-    const distance = from - to;
     for (const { start, end, error } of damage) {
-      block.usage.spoil({ start: start - distance, end: end - distance }, error);
+      block.usage.spoil({ start: to + start, end: to + end }, error);
     }
   }
 }
@@ -36,7 +33,7 @@ export function relocate(session: Session, block: DeviceBlock, moves: readonly M
 function moveOnDevice(lane: Lane, staging: Staging, source: Span, target: Span): void {
   const distance = source.byteOffset - target.byteOffset;
   const pieceBytes = Math.max(distance, staging.slotBytes);
-  const copy = (from: Span, to: Span) => submitOperation(lane, copyOperation(from, to), onFailed);
+  const copy = (from: Span, to: Span) => submitOperation(lane, copyOperation(from, to), asMove);
 
   for (let offset = 0; offset < source.bytes; offset += pieceBytes) {
     const bytes = Math.min(pieceBytes, source.bytes - offset);

@@ -13,6 +13,12 @@ export interface HeldWork {
   error?: Error;
 }
 
+/**
+ * The `onFailed` that marks a copy as a move, which nobody awaits. Damage does not cancel a move,
+ * which would lose the sound bytes around it, but goes along to the target.
+ */
+export const asMove = (): void => {};
+
 const leastLimit = 256;
 
 let held: HeldWork[] = [];
@@ -34,9 +40,19 @@ function propagate(errorOf: (work: HeldWork) => Error | undefined): void {
   const damages = new Map<Usage, Damage>();
   const damageRead = ({ uses }: HeldWork) =>
     uses.map((use) => use.reads && damages.get(use.usage)?.within(use)).find(Boolean) || undefined;
+  const damageOf = ({ usage }: Use): Damage => {
+    const damage = damages.get(usage) ?? new Damage();
+    damages.set(usage, damage);
+    return damage;
+  };
 
   for (const work of held) {
     const ownError = errorOf(work);
+    if (work.onFailed === asMove && !work.error && !ownError) {
+      const [from, to] = work.uses as [Use, Use];
+      damageOf(to).replace(to, damageOf(from).extract(from));
+      continue;
+    }
     const error = work.error ?? ownError ?? damageRead(work);
     if (error && !work.error) {
       work.error = error;
@@ -45,10 +61,8 @@ function propagate(errorOf: (work: HeldWork) => Error | undefined): void {
       work.onFailed(ownError ?? unusable(error));
     }
     for (const use of work.uses.filter(({ writes }) => writes)) {
-      const damage = damages.get(use.usage) ?? new Damage();
-      damages.set(use.usage, damage);
-      if (error) damage.add(use, error);
-      else if (!use.reads) damage.repair(use);
+      if (error) damageOf(use).add(use, error);
+      else if (!use.reads) damageOf(use).repair(use);
     }
   }
 

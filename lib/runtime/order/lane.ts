@@ -51,13 +51,13 @@ export class Lane {
   }
 
   /** Throws unless the stream takes work now. */
-  admit(): void {
+  admit(remedy?: string): void {
     this.checkOpen();
     if (this.#hasRoom()) return;
     this.queue.refresh();
     if (this.#hasRoom()) return;
     const message = `The stream is holding back ${maxHeldOperations} operations already`;
-    throw new KernelpactError('busy', message, { remedy: 'Await stream.ready() first.' });
+    throw new KernelpactError('busy', message, { remedy: remedy ?? 'Await stream.ready() first.' });
   }
 
   async ready(options: WaitOptions): Promise<void> {

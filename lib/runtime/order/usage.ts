@@ -32,12 +32,23 @@ export class Damage {
     return this.#ranges.find((damaged) => overlap(damaged, range))?.error;
   }
 
-  partsOf(range: Range): DamagedRange[] {
-    return this.#ranges
-      .filter((damaged) => overlap(damaged, range))
-      .map(({ start, end, error }) => {
-        return { start: Math.max(start, range.start), end: Math.min(end, range.end), error };
-      });
+  /** Repairs the range, and returns what was damaged, counted from its start. */
+  extract(range: Range): DamagedRange[] {
+    const parts = this.#ranges.filter((damaged) => overlap(damaged, range));
+    this.repair(range);
+    return parts.map(({ start, end, error }) => ({
+      start: Math.max(start, range.start) - range.start,
+      end: Math.min(end, range.end) - range.start,
+      error,
+    }));
+  }
+
+  /** Makes the range as damaged as the one that the parts were extracted from. */
+  replace(range: Range, parts: readonly DamagedRange[]): void {
+    this.repair(range);
+    for (const { start, end, error } of parts) {
+      this.add({ start: range.start + start, end: range.start + end }, error);
+    }
   }
 
   add({ start, end }: Range, error: Error): void {
@@ -71,6 +82,7 @@ export class Usage {
   /** The timeline of all work on it so far; null once there have been two. */
   soleUser: Timeline | undefined | null = undefined;
   #clutterLimit = leastClutter;
+  #keepers: readonly Point[] | undefined = undefined;
 
   constructor(health: Health) {
     this.health = health;
@@ -111,17 +123,24 @@ export class Usage {
     if (this.damage?.isEmpty) this.damage = undefined;
   }
 
-  /** Repairs the range, and returns the parts of it that were damaged. */
-  takeDamage(range: Range): DamagedRange[] {
-    const parts = this.damage?.partsOf(range) ?? [];
-    this.repair(range);
+  extractDamage(range: Range): DamagedRange[] {
+    const parts = this.damage?.extract(range) ?? [];
+    if (this.damage?.isEmpty) this.damage = undefined;
     return parts;
+  }
+
+  /** For work that keeps the memory from being freed without touching it. */
+  keepUntil(points: readonly Point[]): void {
+    const latest = new Prerequisites();
+    for (const point of [...(this.#keepers ?? []), ...points]) latest.follow(...point);
+    this.#keepers = latest.points;
   }
 
   /** All the work on it that has not been seen to finish. */
   unfinished(): Point[] {
     const prerequisites = new Prerequisites();
     this.tracker.conflicts(0, Infinity, true, prerequisites);
+    for (const point of this.#keepers ?? []) prerequisites.follow(...point);
     return prerequisites.points;
   }
 }

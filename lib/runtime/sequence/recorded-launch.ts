@@ -4,6 +4,7 @@ import { KernelpactError } from '../../errors.js';
 import { DeviceBuffer, regionIn, regionOf } from '../buffer.js';
 import type { KernelParts } from '../kernel.js';
 import type { PackedLaunch } from '../operations.js';
+import type { Point } from '../order/timeline.js';
 import type { Session } from '../session.js';
 
 type Values = Record<string, unknown>;
@@ -102,8 +103,14 @@ export class RecordedLaunch {
     return hasMoved;
   }
 
-  releaseSuperseded(): void {
-    for (const buffer of this.#superseded ?? []) buffer.dispose();
+  /** The replay that takes the update to the addon holds the former memory until `replayEnd`. */
+  releaseSuperseded(replayEnd?: readonly Point[]): void {
+    for (const buffer of this.#superseded ?? []) {
+      const { block } = regionIn('buffer', buffer);
+      const isStillUsed = this.#buffers.some((current) => regionOf(current)?.block === block);
+      if (replayEnd && !isStillUsed) block.usage.keepUntil(replayEnd);
+      buffer.dispose();
+    }
     this.#superseded = undefined;
   }
 

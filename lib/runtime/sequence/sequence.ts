@@ -14,7 +14,7 @@ import { type Kernel, partsOf } from '../kernel.js';
 import type { LaunchArgs } from '../launch-args.js';
 import { copyOperation, fillOperations } from '../operations.js';
 import type { Lane } from '../order/lane.js';
-import type { Outcome } from '../order/timeline.js';
+import type { Outcome, Point } from '../order/timeline.js';
 import { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { laneIn, type StreamOptions } from '../stream.js';
@@ -160,7 +160,7 @@ export class Sequence implements Disposable {
     const points = this.#plan.submit((error) => {
       outcome.error ??= error;
     });
-    this.#forgetUpdates();
+    this.#forgetUpdates(points);
     return this.#lane.settle('the sequence', points, outcome, options);
   }
 
@@ -215,9 +215,9 @@ export class Sequence implements Disposable {
     this.#forgetUpdates();
   }
 
-  #forgetUpdates(): void {
+  #forgetUpdates(replayEnd?: readonly Point[]): void {
     if (this.#updated.size === 0) return;
-    for (const launch of this.#updated) launch.releaseSuperseded();
+    for (const launch of this.#updated) launch.releaseSuperseded(replayEnd);
     this.#updated.clear();
   }
 

@@ -40,14 +40,45 @@ export const scenarios = {
     await rest.read();
   },
 
-  async 'a move that the driver refuses spoils its buffer, and no other'({ open }) {
+  async 'so does what queued work spoils later, and no more than that'({ open, gpu }) {
+    const device = await open();
+    const { kernel, args } = await prepareSaxpy(device);
+    // The last case overlaps itself, and so passes through staging.
+    const cases = [
+      ['device', 2 ** 19, 9],
+      ['pinned', 2 ** 19, 9],
+      ['device', 2 ** 17, 2 ** 18],
+    ];
+    for (const [placement, gapLength, length] of cases) {
+      const reservation = await device.memory.reserve(2 ** 22, { backed: true, placement });
+      const alloc = (count) => device.alloc('f32', count, { reservation, placement, zero: false });
+      const [gap, whole] = [alloc(gapLength), alloc(length)];
+      whole.fill(1);
+      await device.synchronize();
+      congest(device, gpu);
+      failCall('hipModuleLaunchKernel');
+      kernel.launch({ ...args, y: whole.view(3, 3) });
+      gap.dispose();
+      const rest = alloc(2 ** 20 - length);
+      gpu.resume();
+      await assert.rejects(device.synchronize(), { code: 'driver' });
+
+      await assert.rejects(whole.view(3, 3).read(), { code: 'unusable' });
+      whole.view(3, 3).fill(1);
+      assert.deepEqual(await whole.read(), new Float32Array(length).fill(1));
+      await rest.read();
+    }
+  },
+
+  async 'a move that the driver refuses spoils what it should have moved, and no more'({ open }) {
     const device = await open();
     const reservation = await device.memory.reserve(2 ** 22, { backed: true });
     const alloc = (length) => device.alloc('f32', length, { reservation });
-    const [gap, first, second] = [alloc(2 ** 19), alloc(3), alloc(3)];
+    const [gap, first, otherGap, second] = [alloc(2 ** 19), alloc(3), alloc(2 ** 18), alloc(3)];
     second.fill(2);
     await device.synchronize();
     gap.dispose();
+    otherGap.dispose();
     failCall('hipMemcpyAsync');
     alloc(2 ** 20 - 6);
     await assert.rejects(first.read(), { code: 'unusable', message: /InvalidValue/ });

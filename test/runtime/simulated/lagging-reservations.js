@@ -1,10 +1,11 @@
 // A reservation whose disposed buffers the device is still using.
 import assert from 'node:assert/strict';
+import { setTimeout } from 'node:timers/promises';
 import { basicKernels, mixed, pattern } from '../../../dist/verify/conformance/basic-kernels.js';
 import { artifactFor } from '../../faults/workload.js';
 import { staysPending } from '../../support/promises.js';
 import { saxpyContract } from '../../support/saxpy.js';
-import { callsOf } from '../../support/spy/spy.js';
+import { callsOf, failCall, statuses } from '../../support/spy/spy.js';
 
 const compile = (device, name) => device.compile(basicKernels.source, basicKernels.contracts[name]);
 
@@ -115,6 +116,47 @@ export const scenarios = {
     keeper.dispose();
     gpu.resume();
     assert.deepEqual([...(await lastBytes.read())], [...Array(12).keys()]);
+  },
+
+  async 'nor when a disposed buffer was used on two streams'({ open, gpu }) {
+    const device = await open();
+    const [stream, reservation] = [device.createStream(), await device.memory.reserve(2 ** 20)];
+    let buffer = device.alloc('u8', 2 ** 20, { reservation });
+    buffer.fill(0, { stream });
+    await device.synchronize();
+    gpu.capMemory(gpu.stats().allocatedBytes);
+    for (let round = 1; round <= 60; round++) {
+      gpu.pause();
+      buffer.view(0, 4).fill(1, { stream });
+      buffer.view(0, 4).fill(2);
+      buffer.dispose();
+      buffer = device.alloc('u8', 2 ** 20 - round, { reservation, zero: false });
+      buffer.view(0, 4).fill(3);
+      gpu.resume();
+      await device.stream.synchronize();
+    }
+    assert.deepEqual([...(await buffer.view(0, 4).read())], [3, 3, 3, 3]);
+  },
+
+  async 'nor when a sequence has just been updated away from it'({ open, gpu }) {
+    const device = await open();
+    const [mix, reservation] = [await compile(device, 'mix'), await device.memory.reserve(2 ** 20)];
+    const former = device.alloc('u32', 2 ** 18, { reservation });
+    const [input, out] = [device.alloc('u32', 4), device.alloc('u32', 4)];
+    const sequence = device.createSequence();
+    const step = sequence.launch(mix, { in: input, out: former, salt: 1, n: 4 });
+    await sequence.submit();
+    gpu.capMemory(gpu.stats().allocatedBytes);
+
+    gpu.pause();
+    step.update({ out });
+    const submitted = sequence.submit();
+    former.dispose();
+    const next = device.alloc('u8', 2 ** 20 - 1, { reservation });
+    await setTimeout(100);
+    gpu.resume();
+    await submitted;
+    assert.deepEqual(await next.read(), new Uint8Array(next.length));
   },
 
   async 'buffers that wait for their memory take every kind of work'({ open, gpu }) {
@@ -252,9 +294,10 @@ export const scenarios = {
     for (const ending of ['reservation', 'device']) {
       const [device, remote] = [await open(), other.alloc('u8', 3)];
       const reservation = await exhausted(device, gpu);
-      const buffer = device.alloc('u8', 3, { reservation });
+      gpu.capMemory(gpu.stats().allocatedBytes);
+      const buffer = device.alloc('u8', 60_000, { reservation });
       buffer.fill(4);
-      buffer.copyTo(remote);
+      buffer.view(0, 3).copyTo(remote);
       buffer.dispose();
       const ended = { reservation, device }[ending].dispose();
       gpu.resume();
@@ -262,6 +305,20 @@ export const scenarios = {
       assert.deepEqual([...(await remote.read())], [4, 4, 4]);
       await device.memory.trim();
       assert.ok(!device.memory.stats().holders.some(({ label }) => label === 'scratch'));
+      gpu.capMemory(Infinity);
     }
+  },
+
+  async 'losing the device ends the waiting work'({ open, gpu }) {
+    const device = await open();
+    const reservation = await exhausted(device, gpu);
+    for (let turn = 1; turn < 4; turn++)
+      device.alloc('u8', 60_000 - turn, { reservation }).dispose();
+    const read = device.alloc('u8', 60_000, { reservation }).read();
+    failCall('hipEventQuery', 1, statuses.illegalAddress);
+    await assert.rejects(read, { code: 'device-lost' });
+    gpu.resume();
+    await device.memory.trim();
+    await device.dispose();
   },
 };

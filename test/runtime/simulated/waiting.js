@@ -23,6 +23,28 @@ export const scenarios = {
     assert.deepEqual([...(await y.read())], [2 * accepted, 4 * accepted, 6 * accepted]);
   },
 
+  async 'buffers do not move while the default stream is full'({ open, gpu }) {
+    const device = await open();
+    const reservation = await device.memory.reserve(2 ** 22, { backed: true });
+    const gap = device.alloc('u8', 2 ** 21, { reservation });
+    const kept = await device.upload(Uint8Array.of(1, 2), { reservation });
+    const options = { reservation, stream: device.createStream() };
+    gpu.pause();
+    assert.throws(
+      () => {
+        for (;;) gap.view(0, 1).fill(1);
+      },
+      { code: 'busy' },
+    );
+    gap.dispose();
+    const allocRest = () => device.alloc('u8', 2 ** 22 - 2, options);
+    assert.throws(allocRest, { code: 'busy', remedy: /device\.stream\.ready/ });
+    gpu.resume();
+    await device.stream.ready();
+    allocRest();
+    assert.deepEqual([...(await kept.read())], [1, 2]);
+  },
+
   async 'submits are bounded too'({ open, gpu }) {
     const device = await open();
     const { kernel, args, y } = await prepareSaxpy(device);
