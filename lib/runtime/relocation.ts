@@ -10,21 +10,24 @@ import type { Session } from './session.js';
 import type { Staging } from './staging.js';
 
 export function relocate(session: Session, block: DeviceBlock, moves: readonly Move[]): void {
-  const { lane, staging } = session;
-  lane.admit('Buffers must move to make room, on the default stream. Await device.stream.ready().');
-  for (const { from, to, bytes } of moves) {
-    const source = { block, byteOffset: from, bytes };
-    const target = { block, byteOffset: to, bytes };
-    const damage = block.usage.extractDamage(useOf(source, 'read'));
-    if (staging && !block.isHostVisible) {
-      moveOnDevice(lane, staging, source, target);
-    } else {
-      const endOf = (span: Span) => ({ span, lane, staging });
-      copyThroughHost(endOf(source), endOf(target), bytes, { onFailed: asMove });
-    }
-    for (const { start, end, error } of damage) {
-      block.usage.spoil({ start: to + start, end: to + end }, error);
-    }
+  session.lane.submitMoves(() => {
+    for (const move of moves) submitMove(session, block, move);
+  });
+}
+
+function submitMove({ lane, staging }: Session, block: DeviceBlock, move: Move): void {
+  const { from, to, bytes } = move;
+  const source = { block, byteOffset: from, bytes };
+  const target = { block, byteOffset: to, bytes };
+  const damage = block.usage.extractDamage(useOf(source, 'read'));
+  if (staging && !block.isHostVisible) {
+    moveOnDevice(lane, staging, source, target);
+  } else {
+    const endOf = (span: Span) => ({ span, lane, staging });
+    copyThroughHost(endOf(source), endOf(target), bytes, { onFailed: asMove });
+  }
+  for (const { start, end, error } of damage) {
+    block.usage.spoil({ start: to + start, end: to + end }, error);
   }
 }
 

@@ -9,6 +9,11 @@ import { allReached, type Outcome, type Point, whenAllReached } from './timeline
 /** How many operations a stream holds back, beyond those that the driver has. */
 export const maxHeldOperations = 4096;
 
+function busy(remedy: string): KernelpactError {
+  const message = `The stream is holding back ${maxHeldOperations} operations already`;
+  return new KernelpactError('busy', message, { remedy });
+}
+
 /** The inside of a stream: the device's queue, and the JavaScript thread's work for it. */
 export class Lane {
   readonly queue: DeviceQueue;
@@ -18,6 +23,8 @@ export class Lane {
   /** A failure that no promise has told of. */
   #unreported: Error | undefined;
   #closing: Promise<void> | undefined;
+  /** The tickets at which the latest moves end. */
+  #movesEnd = { queue: 0, thread: 0 };
 
   constructor(handle: Handle, device: Losable) {
     this.queue = new DeviceQueue(handle, device);
@@ -51,13 +58,27 @@ export class Lane {
   }
 
   /** Throws unless the stream takes work now. */
-  admit(remedy?: string): void {
+  admit(): void {
     this.checkOpen();
     if (this.#hasRoom()) return;
     this.queue.refresh();
-    if (this.#hasRoom()) return;
-    const message = `The stream is holding back ${maxHeldOperations} operations already`;
-    throw new KernelpactError('busy', message, { remedy: remedy ?? 'Await stream.ready() first.' });
+    if (!this.#hasRoomAfterMoves()) throw busy('Await stream.ready() first.');
+  }
+
+  /**
+   * Moves can be more operations than the stream holds back, and must not crowd out the work that
+   * they make room for. So the count starts anew after them, but further moves need real room.
+   */
+  submitMoves(submit: () => void): void {
+    this.checkOpen();
+    if (!this.#hasRoom()) this.queue.refresh();
+    if (!this.#hasRoom()) {
+      throw busy(
+        'Buffers must move to make room, on the default stream. Await device.stream.ready().',
+      );
+    }
+    submit();
+    this.#movesEnd = { queue: this.queue.submitted, thread: this.#thread?.submitted ?? 0 };
   }
 
   async ready(options: WaitOptions): Promise<void> {
@@ -114,5 +135,13 @@ export class Lane {
     const thread = this.#thread;
     const steps = thread ? thread.submitted - thread.completed : 0;
     return this.queue.backlog < maxHeldOperations && steps < maxHeldOperations;
+  }
+
+  #hasRoomAfterMoves(): boolean {
+    const { queue } = this;
+    const thread = this.#thread;
+    const held = Math.min(queue.backlog, queue.submitted - this.#movesEnd.queue);
+    const steps = thread ? thread.submitted - Math.max(thread.completed, this.#movesEnd.thread) : 0;
+    return held < maxHeldOperations && steps < maxHeldOperations;
   }
 }

@@ -4,6 +4,42 @@ import { readFile } from 'node:fs/promises';
 import { staysPending } from '../../support/promises.js';
 import { prepareSaxpy } from '../../support/saxpy.js';
 
+/** More buffers move, each by itself, than a stream holds back operations. */
+const worksAfterManyMoves =
+  (placement) =>
+  async ({ open, gpu }) => {
+    const device = await open();
+    const [count, length] = [6000, 1024];
+    const reservation = await device.memory.reserve(2 * count * length, {
+      backed: true,
+      placement,
+    });
+    const options = { reservation, placement };
+    const alloc = () => device.alloc('u8', length, { ...options, zero: false });
+    const pairs = Array.from({ length: count }, () => [alloc(), alloc()]);
+    for (const [index, [gap, kept]] of pairs.entries()) {
+      gap.dispose();
+      await device.stream.ready();
+      kept.fill(index % 251);
+    }
+    await device.synchronize();
+
+    gpu.pause();
+    const rest = device.alloc('u8', count * length, options);
+    let accepted = 0;
+    const fillUntilFull = () => {
+      for (; accepted < 100_000; accepted++) rest.view(accepted, 1).fill(1);
+    };
+    assert.throws(fillUntilFull, { code: 'busy' });
+    assert.ok(accepted > 1000 && accepted < 5000, `${accepted} fills were accepted`);
+    gpu.resume();
+    await device.synchronize();
+    assert.deepEqual(await rest.read(), new Uint8Array(rest.length).fill(1, 0, accepted));
+    for (const [index, [, kept]] of pairs.entries()) {
+      assert.deepEqual(await kept.read(), new Uint8Array(length).fill(index % 251));
+    }
+  };
+
 export const scenarios = {
   async 'launches never block: the stream fills, refuses, and then runs them all'({ open, gpu }) {
     const device = await open();
@@ -44,6 +80,9 @@ export const scenarios = {
     allocRest();
     assert.deepEqual([...(await kept.read())], [1, 2]);
   },
+
+  'moves of device memory leave room for the work that follows them': worksAfterManyMoves('device'),
+  'so do moves of pinned memory': worksAfterManyMoves('pinned'),
 
   async 'submits are bounded too'({ open, gpu }) {
     const device = await open();
