@@ -4,12 +4,14 @@ import type { ConformanceCase } from './case.js';
 import { languageCases } from './language.js';
 import { launchCases } from './launches.js';
 import { orderCases } from './order.js';
+import { reservationCases } from './reservations.js';
 import { sequenceCases } from './sequences.js';
 
 export const conformanceCases: readonly ConformanceCase[] = [
   ...bufferCases,
   ...launchCases,
   ...orderCases,
+  ...reservationCases,
   ...sequenceCases,
   ...languageCases,
   ...arithmeticCases,
