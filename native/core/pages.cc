@@ -13,6 +13,8 @@ Pages::Pages(size_t bytes) : bytes_(bytes) {
   }
   constexpr size_t kHugePage = size_t{2} * 1024 * 1024;
   if (bytes >= kHugePage) madvise(pages, bytes, MADV_HUGEPAGE);
+  // Starting a child process would otherwise write-protect the pages under a device that uses them.
+  madvise(pages, bytes, MADV_DONTFORK);
   data_ = static_cast<std::byte*>(pages);
 }
 

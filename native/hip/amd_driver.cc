@@ -55,6 +55,15 @@ class AmdDriver : public Driver {
     info.simulated = isSimulated_;
   }
 
+  // hipHostFree looks its address up anew for each GPU, though the first has given it back. So it
+  // also frees a hipMalloc that got the address in between. A lock around the two would make
+  // allocations wait for the device, as the free does.
+  bool freesPinnedSafely() const override {
+    int devices = 0;
+    check(deviceCount(&devices), "count the devices");
+    return devices == 1;
+  }
+
   ContextHandle retainContext(int ordinal) const override {
     exit_->noteOpened(ordinal);
     return nullptr;

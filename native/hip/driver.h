@@ -63,6 +63,9 @@ class Driver {
   // Fills in the target, the versions and `simulated`.
   virtual void identify(int ordinal, DeviceInfo& info) const = 0;
 
+  // Whether `freePinned` leaves alone what other threads allocate meanwhile.
+  virtual bool freesPinnedSafely() const { return true; }
+
   virtual ContextHandle retainContext(int /*ordinal*/) const { return nullptr; }
   virtual void releaseContext(int /*ordinal*/) const {}
   virtual Status makeCurrent(int ordinal, ContextHandle context) const = 0;

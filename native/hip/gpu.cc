@@ -13,6 +13,7 @@ Gpu::Gpu(const Driver& driver, int ordinal)
     : driver_(driver),
       ordinal_(ordinal),
       id_(++openings),
+      freesPinnedSafely_(driver.freesPinnedSafely()),
       context_(driver.retainContext(ordinal)) {}
 
 Gpu::~Gpu() { driver_.releaseContext(ordinal_); }

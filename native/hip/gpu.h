@@ -15,6 +15,7 @@ class Gpu {
 
   int ordinal() const { return ordinal_; }
   ContextHandle context() const { return context_; }
+  bool freesPinnedSafely() const { return freesPinnedSafely_; }
 
   const Driver& enter() const;
 
@@ -47,6 +48,7 @@ class Gpu {
   const Driver& driver_;
   const int ordinal_;
   const uint64_t id_;
+  const bool freesPinnedSafely_;
   ContextHandle context_;
 };
 

@@ -1,5 +1,7 @@
 #include "hip/hip_memory.h"
 
+#include <string_view>
+
 #include "core/failure.h"
 #include "core/pages.h"
 
@@ -12,6 +14,7 @@ struct DeviceMemory : Memory {
   DeviceMemory(const Gpu& gpu, uint64_t size) : gpu(gpu) {
     const Driver& driver = gpu.enter();
     driver.check(driver.allocate(&address, size), "allocate device memory");
+    bytes = size;
   }
 
   ~DeviceMemory() override {
@@ -27,6 +30,7 @@ struct PinnedMemory : Memory {
     void* pointer = nullptr;
     driver.check(driver.allocatePinned(&pointer, size, kHostFlags), "allocate pinned memory");
     host = static_cast<std::byte*>(pointer);
+    bytes = size;
   }
 
   ~PinnedMemory() override {
@@ -37,33 +41,51 @@ struct PinnedMemory : Memory {
 };
 
 // Ordinary pages that the GPU is given access to, so that other devices can be as well.
-struct SharedMemory : Memory {
-  SharedMemory(const Gpu& gpu, std::shared_ptr<Memory> pages) : gpu(gpu) {
+struct RegisteredMemory : Memory {
+  RegisteredMemory(const Gpu& gpu, std::shared_ptr<Memory> pages, const char* doing) : gpu(gpu) {
     const Driver& driver = gpu.enter();
     lender = std::move(pages);
     host = lender->host;
     bytes = lender->bytes;
-    driver.check(driver.registerHost(host, bytes, kHostFlags), "register shared memory");
+    driver.check(driver.registerHost(host, bytes, kHostFlags), doing);
   }
 
-  ~SharedMemory() override {
+  ~RegisteredMemory() override {
     gpu.release([this](const Driver& driver) { return driver.unregisterHost(host); });
   }
 
   const Gpu& gpu;
 };
 
-void findAddress(const Gpu& gpu, Memory& memory) {
+std::unique_ptr<Memory> mapped(const Gpu& gpu, std::unique_ptr<Memory> memory) {
   const Driver& driver = gpu.enter();
-  driver.check(driver.addressOfHost(&memory.address, memory.host, 0), "map host memory");
+  driver.check(driver.addressOfHost(&memory->address, memory->host, 0), "map host memory");
+  return memory;
+}
+
+std::unique_ptr<Memory> pinOwnPages(const Gpu& gpu, uint64_t bytes) {
+  auto pages = std::make_shared<PagedMemory>(bytes);
+  try {
+    return std::make_unique<RegisteredMemory>(gpu, std::move(pages), "pin host memory");
+  } catch (const Failure& failure) {
+    // HIP calls the value invalid, whatever kept it from pinning the pages.
+    if (failure.code() != std::string_view("driver")) throw;
+    throw Failure("out-of-memory", failure.what(),
+                  "Pin less. If none can be pinned, set HIP_VISIBLE_DEVICES to one GPU.");
+  }
+}
+
+std::unique_ptr<Memory> allocatePinned(const Gpu& gpu, uint64_t bytes) {
+  if (!gpu.freesPinnedSafely()) return mapped(gpu, pinOwnPages(gpu, bytes));
+  return mapped(gpu, std::make_unique<PinnedMemory>(gpu, bytes));
 }
 
 std::unique_ptr<Memory> allocateShared(const Gpu& gpu, uint64_t bytes) {
   try {
     return borrow(gpu, std::make_shared<PagedMemory>(bytes));
   } catch (const Failure&) {
-    // The driver's own host memory serves this device as well, though a borrower may need a copy.
-    return allocate(gpu, bytes, Placement::kPinned);
+    // Pinned memory serves this device as well, though a borrower may need a copy.
+    return allocatePinned(gpu, bytes);
   }
 }
 
@@ -71,18 +93,13 @@ std::unique_ptr<Memory> allocateShared(const Gpu& gpu, uint64_t bytes) {
 
 std::unique_ptr<Memory> allocate(const Gpu& gpu, uint64_t bytes, Placement placement) {
   if (placement == Placement::kShared) return allocateShared(gpu, bytes);
-  std::unique_ptr<Memory> memory;
-  if (placement == Placement::kDevice) memory = std::make_unique<DeviceMemory>(gpu, bytes);
-  if (placement == Placement::kPinned) memory = std::make_unique<PinnedMemory>(gpu, bytes);
-  memory->bytes = bytes;
-  if (memory->host != nullptr) findAddress(gpu, *memory);
-  return memory;
+  if (placement == Placement::kPinned) return allocatePinned(gpu, bytes);
+  return std::make_unique<DeviceMemory>(gpu, bytes);
 }
 
 std::unique_ptr<Memory> borrow(const Gpu& gpu, std::shared_ptr<Memory> lender) {
-  auto memory = std::make_unique<SharedMemory>(gpu, std::move(lender));
-  findAddress(gpu, *memory);
-  return memory;
+  const char* doing = "register shared memory";
+  return mapped(gpu, std::make_unique<RegisteredMemory>(gpu, std::move(lender), doing));
 }
 
 }  // namespace kernelpact::hip

@@ -55,7 +55,7 @@ describe.skipIf(lacksRocm)('switches', () => {
     expect(await printed(script, { devices: 2 })).toEqual([1, 'timeout', 0, 1, 1]);
   });
 
-  test('the nth allocation fails, once', async () => {
+  test.each([1, 2])('the nth allocation fails, once, among %i GPUs', async (devices) => {
     const script = `
       await loadAdd();
       const kept = [];
@@ -64,7 +64,8 @@ describe.skipIf(lacksRocm)('switches', () => {
       const onDevice = [await allocate('device'), await allocate('device'), await allocate('device')];
       gpu.failAllocation(1, 'pinned');
       print(onDevice, [await allocate('device'), await allocate('pinned'), await allocate('pinned')]);`;
-    expect(await printed(script)).toEqual(Array(2).fill(['fine', 'out-of-memory', 'fine']));
+    const expected = Array(2).fill(['fine', 'out-of-memory', 'fine']);
+    expect(await printed(script, { devices })).toEqual(expected);
   });
 
   test('a cap refuses what would pass it, until it is lifted', async () => {

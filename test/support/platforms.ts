@@ -34,4 +34,11 @@ export const hip: Platform = {
   },
 };
 
+/** Here pinned memory comes from hipHostMalloc, and with two GPUs from hipHostRegister. */
+export const loneHip: Platform = {
+  ...hip,
+  name: 'real HIP and one visible GPU',
+  run: (args, env, timeout) => hip.run(args, { ...env, HIP_VISIBLE_DEVICES: '0' }, timeout),
+};
+
 export const platforms = [host, hip];

@@ -2,9 +2,11 @@ import assert from 'node:assert/strict';
 import { callsOf, failCall, statuses } from '../../support/spy/spy.js';
 import { everyKindOfWork, openAfresh, surviveOneFailure } from '../workload.js';
 
+const isLoneGpu = process.env.HIP_VISIBLE_DEVICES === '0';
+
 const releasedBy = {
   hipMalloc: 'hipFree',
-  hipHostMalloc: 'hipHostFree',
+  ...(isLoneGpu && { hipHostMalloc: 'hipHostFree' }),
   hipHostRegister: 'hipHostUnregister',
   hipStreamCreateWithFlags: 'hipStreamDestroy',
   hipEventCreateWithFlags: 'hipEventDestroy',
@@ -61,7 +63,7 @@ export const scenarios = {
     // Only these may be tried again, or done without.
     const recoverable = [
       'hipEventQuery',
-      'hipHostRegister',
+      ...(isLoneGpu ? ['hipHostRegister'] : []),
       'hipStreamQuery',
       'hipStreamSynchronize',
       'hipStreamWaitEvent',

@@ -32,6 +32,7 @@ export const spies = {
 
   system: (folder: string) => preload('system_spy', folder),
   slowExit: (folder: string) => preload('slow_exit_spy', folder),
+  slowFree: (folder: string) => preload('slow_free_spy', folder),
 };
 
 export function newSpyFile(folder: string) {

@@ -158,12 +158,16 @@ HSA_EXPORT Status hsa_amd_agents_allow_access(u32 count, const Agent* agents, co
 HSA_EXPORT Status hsa_amd_memory_lock_to_pool(u64 address, u64 bytes, const Agent*, int, Pool, u32,
                                               u64* deviceAddress) {
   if (numberSetting("NO_REGISTRATION", 0) != 0) return Status::outOfResources;
+  if (switches().failHostAllocation.fires()) return Status::outOfResources;
   pinRegion({address, bytes});
+  switches().hostAllocatedBytes += bytes;
   return answer(deviceAddress, address);
 }
 
 HSA_EXPORT Status hsa_amd_memory_unlock(u64 address) {
-  removeRegion(address, true);
+  if (const auto region = removeRegion(address, true)) {
+    switches().hostAllocatedBytes -= region->bytes;
+  }
   return Status::success;
 }
 
