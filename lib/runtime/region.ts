@@ -18,9 +18,9 @@ export class Region implements BufferFacts, Span {
   readonly misalignment: number;
   readonly type: ElementType;
   readonly length: number;
+  readonly memory: Shared;
   /** From the position, which a view shares with its buffer. */
   readonly #start: number;
-  readonly #memory: Shared;
   /** A view lives only as long as what it is a view of. Others hold the memory themselves. */
   readonly #parent: Region | undefined;
   #isDisposed = false;
@@ -43,7 +43,7 @@ export class Region implements BufferFacts, Span {
     this.type = type;
     this.length = length;
     this.#parent = owner instanceof Region ? owner : undefined;
-    this.#memory = owner instanceof Region ? owner.#memory : owner;
+    this.memory = owner instanceof Region ? owner.memory : owner;
   }
 
   /** Any allocation from the same backed reservation may change it. */
@@ -67,9 +67,14 @@ export class Region implements BufferFacts, Span {
 
   /** The same bytes, kept alive until the result is disposed too. */
   retain(): Region {
-    this.#memory.hold();
+    this.memory.hold();
+    return this.alias();
+  }
+
+  /** The same bytes, for one who holds the memory already. Disposing the result ends that hold. */
+  alias(): Region {
     const { device, block, byteOffset, type, length, position } = this;
-    return new Region(device, block, byteOffset, type, length, this.#memory, position);
+    return new Region(device, block, byteOffset, type, length, this.memory, position);
   }
 
   /** As one end of a copy through the host. */
@@ -80,6 +85,6 @@ export class Region implements BufferFacts, Span {
   dispose(): void {
     if (this.#isDisposed) return;
     this.#isDisposed = true;
-    if (!this.#parent) this.#memory.release();
+    if (!this.#parent) this.memory.release();
   }
 }

@@ -48,9 +48,18 @@ export class Batch {
     return this.#uses;
   }
 
-  /** Only before the first submit. Returns the operation's index. */
-  add(operation: Operation): number {
-    return this.#operations.push(operation) - 1;
+  get length(): number {
+    return this.#operations.length;
+  }
+
+  /** Only before the first submit. */
+  add(operation: Operation): void {
+    this.#operations.push(operation);
+  }
+
+  hasCopiesAround(index: number): boolean {
+    const operation = this.#operations[index];
+    return operation?.kind === 'launch' && operation.copies !== undefined;
   }
 
   /** Returns whether `uses` has changed. */

@@ -11,41 +11,36 @@ import { RecordedLaunch } from './recorded-launch.js';
 export type Step =
   RecordedLaunch | { readonly session: Session; readonly operation: Transfer } | HostWork;
 
-function withCopies(step: Step): Step[] {
-  const copies = step instanceof RecordedLaunch ? step.operation?.copies : undefined;
-  return copies ? [...copies.before, step, ...copies.after] : [step];
-}
+type Place = readonly [batch: Batch, index: number];
 
 /** A sequence's steps, arranged for submitting: a batch for each stretch on one device. */
 export class Plan {
   readonly #parts: (Batch | HostWork)[] = [];
-  readonly #places = new Map<RecordedLaunch, [Batch, index: number, hasCopies: boolean]>();
   readonly #lanes = new Map<Session, Lane>();
+  readonly #asGraph: boolean;
+  /** The step behind each operation of the batches, in order. */
+  readonly #batched: Step[] = [];
+  /** Made by the first update, since many sequences have none. */
+  #places: Map<Step, Place> | undefined;
   #uses: readonly Use[] | undefined;
 
   /** Other devices' work goes to their default streams. */
   constructor(steps: readonly Step[], home: Session, lane: Lane, asGraph: boolean) {
     this.#lanes.set(home, lane);
-    for (const step of steps.flatMap(withCopies)) {
-      if ('sessions' in step) {
-        for (const session of step.sessions) this.#laneOf(session);
-        this.#parts.push(step);
-      } else if (step.operation) {
-        const batch = this.#openBatch(step.session, asGraph);
-        const index = batch.add(step.operation);
-        if (step instanceof RecordedLaunch) {
-          this.#places.set(step, [batch, index, step.operation.copies !== undefined]);
-        }
-      }
+    this.#asGraph = asGraph;
+    for (const step of steps) {
+      const copies = step instanceof RecordedLaunch ? step.operation?.copies : undefined;
+      if (copies) for (const part of [...copies.before, step, ...copies.after]) this.#add(part);
+      else this.#add(step);
     }
   }
 
   /** False if the launch has come or gone, or has copies around it, which takes a new plan. */
   update(launch: RecordedLaunch): boolean {
-    const place = this.#places.get(launch);
+    const place = this.#placeOf(launch);
     if (!place || !launch.operation) return !place && !launch.operation;
-    const [batch, index, hadCopies] = place;
-    if (hadCopies || launch.operation.copies) return false;
+    const [batch, index] = place;
+    if (batch.hasCopiesAround(index) || launch.operation.copies) return false;
     if (batch.replace(index, launch.operation)) this.#uses = undefined;
     return true;
   }
@@ -85,15 +80,35 @@ export class Plan {
     }
   }
 
+  #add(step: Step): void {
+    if ('sessions' in step) {
+      for (const session of step.sessions) this.#laneOf(session);
+      this.#parts.push(step);
+    } else if (step.operation) {
+      this.#openBatch(step.session).add(step.operation);
+      this.#batched.push(step);
+    }
+  }
+
+  #placeOf(launch: RecordedLaunch): Place | undefined {
+    if (!this.#places) {
+      const places = this.#parts
+        .filter((part) => part instanceof Batch)
+        .flatMap((batch) => Array.from({ length: batch.length }, (_, at): Place => [batch, at]));
+      this.#places = new Map(this.#batched.map((step, at) => [step, places[at] as Place]));
+    }
+    return this.#places.get(launch);
+  }
+
   #laneOf(session: Session): Lane {
     if (!this.#lanes.has(session)) this.#lanes.set(session, session.lane);
     return this.#lanes.get(session) as Lane;
   }
 
-  #openBatch(session: Session, asGraph: boolean): Batch {
+  #openBatch(session: Session): Batch {
     const last = this.#parts.at(-1);
     if (last instanceof Batch && last.session === session) return last;
-    const batch = new Batch(session, this.#laneOf(session), asGraph);
+    const batch = new Batch(session, this.#laneOf(session), this.#asGraph);
     this.#parts.push(batch);
     return batch;
   }

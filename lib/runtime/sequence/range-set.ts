@@ -1,13 +1,17 @@
 import { firstEndingAfter } from '../order/access-tracker.js';
 import type { Range } from '../order/usage.js';
 
+const nothing: readonly Range[] = [];
+
 /** A union of ranges, kept merged and in order. */
 export class RangeSet {
   readonly ranges: Range[] = [];
 
   /** Returns the parts that were new. */
-  add({ start, end }: Range): Range[] {
+  add({ start, end }: Range): readonly Range[] {
     const first = firstEndingAfter(this.ranges, start - 1);
+    const around = this.ranges[first];
+    if (around && around.start <= start && end <= around.end) return nothing;
     const fresh: Range[] = [];
     let last = first;
     let covered = start;

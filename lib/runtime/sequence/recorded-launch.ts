@@ -1,59 +1,20 @@
 import { invalidArgument, isRecord } from '../../arguments.js';
 import type { Arg } from '../../contract/model.js';
 import { KernelpactError } from '../../errors.js';
-import { DeviceBuffer, regionIn, regionOf } from '../buffer.js';
 import type { KernelParts } from '../kernel.js';
 import type { PackedLaunch } from '../operations.js';
 import type { Point } from '../order/timeline.js';
+import type { Region } from '../region.js';
 import type { Session } from '../session.js';
+import { argsOf, forEachRegion, merge, withAliases } from './launch-values.js';
 
-type Values = Record<string, unknown>;
+const hold = ({ memory }: Region): void => memory.hold();
+const release = ({ memory }: Region): void => memory.release();
 
-/** A plain copy of `base` with `changes` on top. What is misshapen is left for the launch check. */
-function merge(args: readonly Arg[], base: unknown, changes: unknown): unknown {
-  if (!isRecord(changes)) return changes;
-  const merged: Values = { ...(base as Values | undefined) };
-  for (const key in changes) {
-    if (!args.some(({ name }) => name === key)) merged[key] = undefined;
-  }
-  for (const arg of args) {
-    if (!(arg.name in changes)) continue;
-    const value = changes[arg.name];
-    merged[arg.name] = arg.kind === 'struct' ? merge(arg.fields, merged[arg.name], value) : value;
-  }
-  return merged;
-}
-
-/** Swaps each buffer for one of our own, which outlives the caller's. */
-function retainBuffers(
-  args: readonly Arg[],
-  values: Values | undefined,
-  into: DeviceBuffer[],
-): void {
-  if (!values) return;
-  for (const arg of args) {
-    const region = regionOf(values[arg.name]);
-    if (arg.kind === 'struct') {
-      values[arg.name] &&= { ...(values[arg.name] as Values) };
-      retainBuffers(arg.fields, values[arg.name] as Values | undefined, into);
-    } else if (region) {
-      const own = new DeviceBuffer(region.retain());
-      values[arg.name] = own;
-      into.push(own);
-    }
-  }
-}
-
-function argsOf({ launcher: { model } }: KernelParts): readonly Arg[] {
-  return model.params.length > 0 ? [...model.args, ...model.params] : model.args;
-}
-
-/** Reads a launch's arguments, which may run the caller's getters, into plain values. */
-export function copyValues(kernel: KernelParts, values: unknown): unknown {
-  return merge(argsOf(kernel), undefined, values);
-}
-
-/** One launch of a sequence. It keeps its kernel and buffers alive. */
+/**
+ * One launch of a sequence. It keeps its kernel and its buffers' memory alive. It keeps few objects
+ * of its own, since the collector copies each of them while a long sequence is being recorded.
+ */
 export class RecordedLaunch {
   readonly session: Session;
   /** Undefined while the grid is empty. */
@@ -61,11 +22,10 @@ export class RecordedLaunch {
   readonly #kernel: KernelParts;
   readonly #args: readonly Arg[];
   #values: unknown;
-  #buffers: DeviceBuffer[] = [];
-  /** The buffers that the addon's program still holds, since an update has not reached it. */
-  #superseded: DeviceBuffer[] | undefined;
+  /** The values that the addon's program still has, since an update has not reached it. */
+  #superseded: unknown;
 
-  /** The values come from `copyValues`. */
+  /** The values come from `merge`. */
   constructor(kernel: KernelParts, values: unknown) {
     this.session = kernel.launcher.session;
     this.#kernel = kernel;
@@ -78,7 +38,7 @@ export class RecordedLaunch {
   withChanges(changes: unknown): unknown {
     if (!isRecord(changes)) throw invalidArgument('changes', 'an object of arguments', changes);
     const base = this.#values;
-    const merged = merge(this.#args, base, changes);
+    const merged = merge(this.#args, withAliases(this.#args, base), changes);
     if (base === this.#values) return merged;
     throw new KernelpactError('busy', "A getter of an update's arguments updated the same step");
   }
@@ -86,38 +46,42 @@ export class RecordedLaunch {
   /** Checks the values as a launch would. If it throws, nothing has changed. */
   apply(values: unknown): void {
     this.#pack(values);
-    const former = this.#buffers;
-    this.#buffers = [];
+    forEachRegion(this.#args, values, hold);
+    if (this.#superseded) forEachRegion(this.#args, this.#values, release);
+    else this.#superseded = this.#values;
     this.#values = values;
-    retainBuffers(this.#args, values as Values, this.#buffers);
-    if (this.#superseded) for (const buffer of former) buffer.dispose();
-    else if (former.length > 0) this.#superseded = former;
   }
 
   /** Packs it again if a buffer has moved since `Position.moves` was this. Returns whether one has. */
   followMoves(since: number): boolean {
-    const hasMoved = this.#buffers.some(
-      (buffer) => regionIn('buffer', buffer).position.movedAt > since,
-    );
-    if (hasMoved) this.#pack(this.#values);
+    const hasMoved = this.#hasRegion(({ position }) => position.movedAt > since);
+    if (hasMoved) this.#pack(withAliases(this.#args, this.#values));
     return hasMoved;
   }
 
   /** The replay that takes the update to the addon holds the former memory until `replayEnd`. */
   releaseSuperseded(replayEnd?: readonly Point[]): void {
-    for (const buffer of this.#superseded ?? []) {
-      const { block } = regionIn('buffer', buffer);
-      const isStillUsed = this.#buffers.some((current) => regionOf(current)?.block === block);
-      if (replayEnd && !isStillUsed) block.usage.keepUntil(replayEnd);
-      buffer.dispose();
-    }
+    forEachRegion(this.#args, this.#superseded, (former) => {
+      const isStillUsed = this.#hasRegion(({ block }) => block === former.block);
+      if (replayEnd && !isStillUsed) former.block.usage.keepUntil(replayEnd);
+      release(former);
+    });
     this.#superseded = undefined;
   }
 
+  /** Only once. */
   dispose(): void {
     this.releaseSuperseded();
-    for (const buffer of this.#buffers) buffer.dispose();
+    forEachRegion(this.#args, this.#values, release);
     this.#kernel.life.release();
+  }
+
+  #hasRegion(matches: (region: Region) => boolean): boolean {
+    let isFound = false;
+    forEachRegion(this.#args, this.#values, (region) => {
+      isFound ||= matches(region);
+    });
+    return isFound;
   }
 
   #pack(values: unknown): void {

@@ -18,8 +18,9 @@ import type { Outcome, Point } from '../order/timeline.js';
 import { Region } from '../region.js';
 import type { Session } from '../session.js';
 import { laneIn, type StreamOptions } from '../stream.js';
+import { argsOf, merge } from './launch-values.js';
 import { Plan, type Step } from './plan.js';
-import { copyValues, RecordedLaunch } from './recorded-launch.js';
+import { RecordedLaunch } from './recorded-launch.js';
 
 export interface SequenceOptions extends StreamOptions, BudgetOptions {
   /** False replays with plain launches. The default is true, unless KERNELPACT_GRAPHS is 0. */
@@ -77,7 +78,7 @@ export class Sequence implements Disposable {
 
   /** The kernel may be another device's. */
   launch<C extends Contract>(kernel: Kernel<C>, args: LaunchArgs<C>): LaunchStep<C> {
-    const values = copyValues(partsOf(kernel), args);
+    const values = merge(argsOf(partsOf(kernel)), undefined, args);
     // The arguments' getters have run, and may have disposed something.
     this.#check();
     const launch = new RecordedLaunch(partsOf(kernel), values);
