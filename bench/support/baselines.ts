@@ -56,8 +56,8 @@ export function hostBaseline(): Baseline {
 
 /** Needs no GPU, so CI calls it to see that the baseline still links. */
 export function buildGpuBaseline(): Built {
-  const core = ['shared_library', 'threads'].map((name) => `native/core/${name}.cc`);
-  const tables = ['driver', 'amd_driver', 'nvidia_driver', 'gpu'].map(
+  const core = ['exit_gate', 'shared_library', 'threads'].map((name) => `native/core/${name}.cc`);
+  const tables = ['driver', 'amd_driver', 'amd_exit', 'nvidia_driver', 'gpu'].map(
     (name) => `native/hip/${name}.cc`,
   );
   return build(['-Inative', 'bench/baselines/gpu.cc', ...core, ...tables, '-ldl']);
