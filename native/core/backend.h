@@ -74,6 +74,8 @@ class Queue {
   virtual void record(Event& event) = 0;
   // Makes later work follow an event of the same device. False if the backend cannot.
   virtual bool follow(Event& /*event*/) { return false; }
+  // Whether it rings the doorbell that it was made with whenever an event becomes done.
+  virtual bool ringsAtEvents() const { return false; }
   // Only called with what the device's createGraph returned.
   virtual void replay(Graph& /*graph*/) {}
 };

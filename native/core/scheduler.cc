@@ -3,6 +3,7 @@
 #include <sys/prctl.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "core/exit_gate.h"
 #include "core/threads.h"
@@ -16,9 +17,11 @@ using Clock = std::chrono::steady_clock;
 // Bounds how long the mutex is held, and so how long JavaScript can be kept waiting.
 constexpr size_t kOperationsPerTurn = 32;
 
+constexpr Clock::duration kLongestPause = 2ms;
+
 // A completion is noticed within about 2% of the time that it took.
 Clock::duration pauseAfter(Clock::duration waited) {
-  return std::clamp<Clock::duration>(waited / 50, 20us, 2ms);
+  return std::clamp<Clock::duration>(waited / 50, 20us, kLongestPause);
 }
 
 }  // namespace
@@ -53,7 +56,7 @@ void Scheduler::watch(const Stream& stream, Ticket ticket) {
 }
 
 void Scheduler::wake() {
-  if (isAsleep_.exchange(false)) doorbell_->ring();
+  if (isAsleep_.exchange(false) || std::exchange(isListening_, false)) doorbell_->ring();
 }
 
 void Scheduler::advance() {
@@ -71,6 +74,7 @@ bool Scheduler::issueBacklogs() {
 Scheduler::Activity Scheduler::step() {
   bool moved = issueBacklogs();
   bool isWaiting = false;
+  bool isListening = false;
   bool hasNews = false;
   for (Member& member : members_) {
     Stream& stream = *member.stream;
@@ -83,12 +87,15 @@ Scheduler::Activity Scheduler::step() {
     }
     if (stream.isHalted()) {
       hasNews = true;
+    } else if (member.watched != 0 && stream.backlog() == 0 && stream.ringsAtEvents()) {
+      // Each poll of the host would interrupt the very work that is awaited.
+      isListening = true;
     } else {
       isWaiting |= member.watched != 0 || stream.backlog() > 0;
     }
   }
   if (hasNews) onNews_();
-  if (!isWaiting) return Activity::kIdle;
+  if (!isWaiting) return isListening ? Activity::kListening : Activity::kIdle;
   return moved ? Activity::kMoving : Activity::kWaiting;
 }
 
@@ -105,12 +112,16 @@ void Scheduler::run() {
       if (isStopping_) return;
       if (!isAsleep_) {
         activity = step();
+        isListening_ = activity == Activity::kListening;
         if (activity == Activity::kIdle) isAsleep_ = true;
       }
     }
     // Even a moving scheduler pauses, or JavaScript might never get the mutex.
     if (activity == Activity::kIdle) {
       doorbell_->sleep();
+    } else if (activity == Activity::kListening) {
+      // An event that could not be recorded never rings, and only a poll tries again.
+      doorbell_->sleepAtMost(kLongestPause);
     } else {
       doorbell_->sleepAtMost(activity == Activity::kMoving ? 5us
                                                            : pauseAfter(Clock::now() - lastMoved));

@@ -47,7 +47,7 @@ class Scheduler {
     Ticket watched = 0;
   };
 
-  enum class Activity { kIdle, kWaiting, kMoving };
+  enum class Activity { kIdle, kListening, kWaiting, kMoving };
 
   void run();
   Activity step();
@@ -59,6 +59,8 @@ class Scheduler {
   std::vector<Member> members_;
   // Set by the scheduler's thread, and cleared only by the JavaScript thread.
   std::atomic<bool> isAsleep_{true};
+  // It waits only for queues that ring, and so does not poll.
+  bool isListening_ = false;
   bool isStopping_ = false;
   std::thread thread_;
 };

@@ -66,6 +66,7 @@ class Stream : public Resource, public Timeline {
   Ticket submitted() const { return submitted_; }
   Ticket completed() const { return progress_.completed(); }
   size_t backlog() const { return backlog_.size(); }
+  bool ringsAtEvents() const { return queue_->ringsAtEvents(); }
 
   // Each takes the next ticket, unless it throws the driver's refusal.
   void submit(const Launch& launch);

@@ -123,6 +123,8 @@ class HostQueue : public TaskingQueue {
     });
   }
 
+  bool ringsAtEvents() const override { return true; }
+
  private:
   static std::byte* hostPointer(const Region& region) {
     return region.memory->host + region.offset;
