@@ -9,6 +9,7 @@ import type { Session } from '../session.js';
 import { argsOf, forEachRegion, merge, withAliases } from './launch-values.js';
 
 const hold = ({ memory }: Region): void => memory.hold();
+// It can evict a resident, whose own code may dispose the sequence. So state changes before it.
 const release = ({ memory }: Region): void => memory.release();
 
 /**
@@ -47,9 +48,10 @@ export class RecordedLaunch {
   apply(values: unknown): void {
     this.#pack(values);
     forEachRegion(this.#args, values, hold);
-    if (this.#superseded) forEachRegion(this.#args, this.#values, release);
-    else this.#superseded = this.#values;
+    const former = this.#values;
     this.#values = values;
+    if (this.#superseded) forEachRegion(this.#args, former, release);
+    else this.#superseded = former;
   }
 
   /** Packs it again if a buffer has moved since `Position.moves` was this. Returns whether one has. */
@@ -61,12 +63,13 @@ export class RecordedLaunch {
 
   /** The replay that takes the update to the addon holds the former memory until `replayEnd`. */
   releaseSuperseded(replayEnd?: readonly Point[]): void {
-    forEachRegion(this.#args, this.#superseded, (former) => {
+    const superseded = this.#superseded;
+    this.#superseded = undefined;
+    forEachRegion(this.#args, superseded, (former) => {
       const isStillUsed = this.#hasRegion(({ block }) => block === former.block);
       if (replayEnd && !isStillUsed) former.block.usage.keepUntil(replayEnd);
       release(former);
     });
-    this.#superseded = undefined;
   }
 
   /** Only once. */

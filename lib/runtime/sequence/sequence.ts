@@ -58,7 +58,7 @@ export class Sequence implements Disposable {
   #steps: Recorded[] = [];
   /** These come last, so that they do not split the graph. */
   #downloads: Recorded[] = [];
-  #held: (Region | RecordedLaunch)[] = [];
+  readonly #held: (Region | RecordedLaunch)[] = [];
   #movesSeen = Position.moves;
   #plan: Plan | undefined;
   /** Since the last submit. */
@@ -167,11 +167,12 @@ export class Sequence implements Disposable {
 
   /** Forgets every step, and lets go of their kernels and buffers. Submits in flight finish. */
   reset(): void {
-    this.#dropPlan();
-    for (const held of this.#held) held.dispose();
-    this.#held = [];
+    // Freeing can run a resident's code, which may come back here.
+    const allHeld = this.#held.splice(0);
     this.#steps = [];
     this.#downloads = [];
+    this.#dropPlan();
+    for (const held of allHeld) held.dispose();
   }
 
   dispose(): void {
