@@ -62,9 +62,12 @@ describe.skipIf(lacksRocm)('switches', () => {
       const allocate = (placement) => codeOf(() => kept.push(device.alloc('u8', 8 * MiB, { placement, zero: false })));
       gpu.failAllocation(2);
       const onDevice = [await allocate('device'), await allocate('device'), await allocate('device')];
-      gpu.failAllocation(1, 'pinned');
-      print(onDevice, [await allocate('device'), await allocate('pinned'), await allocate('pinned')]);`;
-    const expected = Array(2).fill(['fine', 'out-of-memory', 'fine']);
+      gpu.failAllocation(2, 'pinned');
+      await allocate('device');
+      const before = gpu.stats().pinnedBytes;
+      const pinned = [await allocate('pinned'), await allocate('pinned'), await allocate('pinned')];
+      print(onDevice, pinned, (gpu.stats().pinnedBytes - before) / MiB);`;
+    const expected = [...Array(2).fill(['fine', 'out-of-memory', 'fine']), 16];
     expect(await printed(script, { devices })).toEqual(expected);
   });
 

@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <map>
 #include <mutex>
 
@@ -61,6 +62,13 @@ std::shared_ptr<Region> allocateRegion(u64 bytes, Region::Kind kind, unsigned de
 void pinRegion(Range range) {
   const std::lock_guard lock(regions().mutex);
   regions().pinned.emplace(range.begin, std::make_shared<Region>(range, Region::Kind::pinned, 0));
+}
+
+bool isPinned(Range range) {
+  const std::lock_guard lock(regions().mutex);
+  const auto [first, last] = regions().pinned.equal_range(range.begin);
+  return std::any_of(first, last,
+                     [&](const auto& entry) { return entry.second->bytes == range.bytes; });
 }
 
 std::shared_ptr<Region> removeRegion(u64 begin, bool pinned) {

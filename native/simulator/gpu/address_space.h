@@ -43,6 +43,9 @@ std::shared_ptr<Region> allocateRegion(u64 bytes, Region::Kind kind, unsigned de
 // Lets devices reach memory that the caller owns. Pinned ranges may overlap.
 void pinRegion(Range range);
 
+// Whether exactly this range is.
+bool isPinned(Range range);
+
 // Returns the region that began there, or null.
 std::shared_ptr<Region> removeRegion(u64 begin, bool pinned = false);
 

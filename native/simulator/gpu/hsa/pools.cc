@@ -158,16 +158,18 @@ HSA_EXPORT Status hsa_amd_agents_allow_access(u32 count, const Agent* agents, co
 HSA_EXPORT Status hsa_amd_memory_lock_to_pool(u64 address, u64 bytes, const Agent*, int, Pool, u32,
                                               u64* deviceAddress) {
   if (numberSetting("NO_REGISTRATION", 0) != 0) return Status::outOfResources;
-  if (switches().failHostAllocation.fires()) return Status::outOfResources;
+  // HIP pins a range once for each GPU.
+  if (!isPinned({address, bytes})) {
+    if (switches().failHostAllocation.fires()) return Status::outOfResources;
+    switches().hostAllocatedBytes += bytes;
+  }
   pinRegion({address, bytes});
-  switches().hostAllocatedBytes += bytes;
   return answer(deviceAddress, address);
 }
 
 HSA_EXPORT Status hsa_amd_memory_unlock(u64 address) {
-  if (const auto region = removeRegion(address, true)) {
-    switches().hostAllocatedBytes -= region->bytes;
-  }
+  const auto region = removeRegion(address, true);
+  if (region && !isPinned(*region)) switches().hostAllocatedBytes -= region->bytes;
   return Status::success;
 }
 
