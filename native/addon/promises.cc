@@ -24,7 +24,8 @@ std::shared_ptr<PromisedMemory> openPromiseIn(const Arguments& args) {
 Napi::Value keepPromise(const Napi::CallbackInfo& info) {
   const Arguments args(info);
   const std::shared_ptr<PromisedMemory> promise = openPromiseIn(args);
-  const std::shared_ptr<Memory> memory = args.object<Memory>(1);
+  // A copy, since its handle ends below.
+  std::shared_ptr<Memory> memory = args.object<Memory>(1);
   requireOwner(*memory, promise->owner);
   if (memory->isPromised || memory->bytes < promise->bytes) refuse("the memory that was promised");
 
@@ -32,7 +33,7 @@ Napi::Value keepPromise(const Napi::CallbackInfo& info) {
   args.state.handles.remove(args.count(1));
   Napi::MemoryManagement::AdjustExternalMemory(args.env, -static_cast<int64_t>(promise->bytes));
   const auto lock = args.state.scheduler.lock();
-  promise->kept = memory;
+  promise->kept = std::move(memory);
   args.state.scheduler.advance();
   return {};
 }
