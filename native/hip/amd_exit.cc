@@ -2,8 +2,8 @@
 
 #include <cxxabi.h>
 
+#include <atomic>
 #include <cstdlib>
-#include <future>
 
 #include "core/exit_gate.h"
 #include "core/failure.h"
@@ -64,17 +64,16 @@ void AmdExit::waitForHandlerPass() const {
   amd::Signal due{};
   if (hsa_signal_create(0, 0, nullptr, &due) != kSuccess) return;
 
-  // The handler owns the promise: it may still be inside set_value when the waiter has left.
-  using Reached = std::promise<void>;
-  auto reached = std::make_unique<Reached>();
-  const std::future<void> hasRun = reached->get_future();
-  const amd::SignalHandler tell = [](int64_t /*value*/, void* data) {
-    std::unique_ptr<Reached>(static_cast<Reached*>(data))->set_value();
+  // Static, since the handler may still be notifying when the waiter has left.
+  static std::atomic<unsigned> passes{0};
+  const unsigned before = passes;
+  const amd::SignalHandler count = [](int64_t /*value*/, void* /*data*/) {
+    ++passes;
+    passes.notify_all();
     return false;
   };
-  if (hsa_amd_signal_async_handler(due, amd::kSignalEquals, 0, tell, reached.release()) ==
-      kSuccess) {
-    hasRun.wait();
+  if (hsa_amd_signal_async_handler(due, amd::kSignalEquals, 0, count, nullptr) == kSuccess) {
+    passes.wait(before);
   }
 }
 
