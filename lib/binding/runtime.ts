@@ -116,10 +116,12 @@ export interface RuntimeAddon {
 
   createStream(device: Handle): Handle;
   createStreamInBackground(device: Handle): Promise<Handle>;
+  /** The 32-bit handles of a kernel and a stream. Undefined wherever a kernel's `frame` is. */
+  launchTarget(): ArrayBuffer | undefined;
   // Each of these takes the stream's next ticket, unless it throws.
   launch(stream: Handle, kernel: Handle, frame: Uint8Array): Backlog;
-  /** From the kernel's own frame, which names the stream. Undefined for an empty backlog. */
-  launchInPlace(kernel: Handle): Backlog | undefined;
+  /** Launches the target from the kernel's own frame. Undefined for an empty backlog. */
+  launchInPlace(): Backlog | undefined;
   copy(stream: Handle, ...copy: CopyArguments): Backlog;
   fill(stream: Handle, ...fill: FillArguments): Backlog;
   follow(stream: Handle, streamOrGate: Handle, ticket: Ticket): Backlog;

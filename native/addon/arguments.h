@@ -6,7 +6,7 @@
 
 namespace kernelpact::addon {
 
-[[noreturn]] void refuse(const char* expected);
+[[noreturn, gnu::cold]] void refuse(const char* expected);
 
 // A whole number from 0 to 2^53.
 inline uint64_t countOf(double value) {

@@ -8,6 +8,12 @@
 
 namespace kernelpact::addon {
 
+// JavaScript writes these handles, which is cheaper than passing them.
+struct LaunchTarget {
+  uint32_t function = 0;
+  uint32_t stream = 0;
+};
+
 // The addon's state for one JavaScript thread. When the thread ends, everything that it held
 // goes to the cleanup threads.
 class Environment {
@@ -35,6 +41,8 @@ class Environment {
   Napi::FunctionReference errorFactory;
   const TaskQueue discovery{"kp-discovery"};
   Handles handles;
+  // What `launchInPlace` launches. Shared with the ArrayBuffer over it.
+  const std::shared_ptr<LaunchTarget> launchTarget = std::make_shared<LaunchTarget>();
   // Reused, so that a launch allocates nothing. Emptied whenever a handle is released.
   Launch scratchLaunch;
   // Each background task holds a copy until it has ended.

@@ -32,6 +32,24 @@ Napi::Value toError(Napi::Env env, const std::exception& exception) {
                        causeOf(env, exception)});
 }
 
+void exportBareFunction(Napi::Object exports, const char* name, napi_callback function) {
+  const Napi::Env env = exports.Env();
+  napi_value value = nullptr;
+  const napi_status status =
+      napi_create_function(env, name, NAPI_AUTO_LENGTH, function, &Environment::of(env), &value);
+  if (status != napi_ok) throw Napi::Error::New(env);
+  exports.Set(name, value);
+}
+
+void throwOnReturn(Napi::Env env, const std::exception& exception) {
+  try {
+    Napi::Error(env, toError(env, exception)).ThrowAsJavaScriptException();
+  } catch (const Napi::Error& error) {
+    // Making the error runs JavaScript, which fails in a worker that is being terminated.
+    error.ThrowAsJavaScriptException();
+  }
+}
+
 void exportErrors(Napi::Object exports) {
   exportFunction<setErrorFactory>(exports, "setErrorFactory");
 }

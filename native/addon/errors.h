@@ -26,6 +26,10 @@ void exportFunction(Napi::Object exports, const char* name) {
   exports.Set(name, Napi::Function::New<guarded<Body>>(exports.Env(), name));
 }
 
+// For an entry point on bare N-API. Its data is the Environment, and it catches what it throws.
+void exportBareFunction(Napi::Object exports, const char* name, napi_callback function);
+void throwOnReturn(Napi::Env env, const std::exception& exception);
+
 void exportErrors(Napi::Object exports);
 
 }  // namespace kernelpact::addon

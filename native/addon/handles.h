@@ -41,20 +41,14 @@ class Handles {
   }
 
   const Entry& entry(Id id) const {
-    auto& [recentId, recentEntry] = recent_[id % recent_.size()];
-    if (recentId != id || recentEntry == nullptr) {
-      const auto found = entries_.find(id);
-      if (found == entries_.end()) throw Failure("invalid-argument", "Unknown or released handle");
-      recentId = id;
-      recentEntry = &found->second;
-    }
-    return *recentEntry;
+    const auto& [recentId, recentEntry] = recent_[id % recent_.size()];
+    return recentId == id && recentEntry != nullptr ? *recentEntry : find(id);
   }
 
   template <typename T>
   const std::shared_ptr<T>& get(Id id) const {
     const auto* object = std::get_if<std::shared_ptr<T>>(&entry(id).object);
-    if (object == nullptr) throw Failure("invalid-argument", "A handle of the wrong kind");
+    if (object == nullptr) refuseKind();
     return *object;
   }
 
@@ -75,6 +69,18 @@ class Handles {
   }
 
  private:
+  // These two stand apart so that the compiler inlines the rest.
+  [[gnu::noinline]] const Entry& find(Id id) const {
+    const auto found = entries_.find(id);
+    if (found == entries_.end()) throw Failure("invalid-argument", "Unknown or released handle");
+    recent_[id % recent_.size()] = {id, &found->second};
+    return found->second;
+  }
+
+  [[noreturn]] static void refuseKind() {
+    throw Failure("invalid-argument", "A handle of the wrong kind");
+  }
+
   std::unordered_map<Id, Entry> entries_;
   // A launch looks up several handles, and the map divides for each.
   mutable std::array<std::pair<Id, const Entry*>, 256> recent_{};

@@ -1,5 +1,6 @@
 #include "addon/operations.h"
 
+#include <algorithm>
 #include <cstring>
 #include <limits>
 
@@ -8,7 +9,7 @@ namespace {
 
 struct FrameHeader {
   Geometry geometry;
-  uint32_t stream;
+  uint32_t padding;
 };
 static_assert(sizeof(FrameHeader) == 32);
 
@@ -33,10 +34,12 @@ void checkGeometry(const Geometry& geometry, const Function& function) {
   if (geometry.sharedBytes > function.maxDynamicShared) refuse("less shared memory");
 }
 
-// Assigning a shared pointer costs two atomic operations, so an unchanged one is left alone.
-template <typename T>
-void share(std::shared_ptr<T>& held, const std::shared_ptr<T>& object) {
-  if (held != object) held = object;
+void prepareFor(const std::shared_ptr<Function>& function, Launch& launch) {
+  // The sizes must never belong to another function, even if an allocation fails.
+  launch.function = nullptr;
+  launch.args.resize(function->argBytes);
+  launch.buffers.resize(function->pointerOffsets.size());
+  launch.function = function;
 }
 
 void readBuffer(const Handles& handles, const BufferSlot& slot, const Device* device,
@@ -50,7 +53,8 @@ void readBuffer(const Handles& handles, const BufferSlot& slot, const Device* de
   requireOwner(*memory, device);
   region.offset = countOf(slot.offset);
   if (region.offset > memory->bytes) refuse("an offset within memory");
-  share(region.memory, memory);
+  // Assigning a shared pointer costs two atomic operations.
+  if (region.memory != memory) region.memory = memory;
 }
 
 }  // namespace
@@ -60,12 +64,6 @@ void requireOwner(const Resource& resource, const Device* device) {
 }
 
 size_t FramedFunction::frameBytes() const { return argumentsAt(*this) + argBytes; }
-
-Handles::Id FramedFunction::streamInFrame() const {
-  uint32_t stream = 0;
-  std::memcpy(&stream, frame.get() + offsetof(FrameHeader, stream), sizeof stream);
-  return stream;
-}
 
 void readLaunch(const Arguments& args, size_t first, const Device* device, Launch& launch) {
   const auto& function = args.object<Function>(first);
@@ -77,19 +75,21 @@ void readLaunch(const Arguments& args, size_t first, const Device* device, Launc
 void readFrame(const Handles& handles, const std::shared_ptr<Function>& function,
                const std::byte* frame, const Device* device, Launch& launch) {
   requireOwner(*function, device);
-  share(launch.function, function);
+  if (launch.function != function) prepareFor(function, launch);
   std::memcpy(&launch.geometry, frame, sizeof(Geometry));
   checkGeometry(launch.geometry, *function);
-  const std::byte* packed = frame + argumentsAt(*function);
-  launch.args.assign(packed, packed + function->argBytes);
+  std::copy_n(frame + argumentsAt(*function), launch.args.size(), launch.args.data());
 
-  launch.buffers.resize(function->pointerOffsets.size());
-  for (size_t index = 0; index < launch.buffers.size(); ++index) {
+  launch.namesPromise = false;
+  const std::byte* nextSlot = frame + sizeof(FrameHeader);
+  auto pointerOffset = function->pointerOffsets.begin();
+  for (Region& buffer : launch.buffers) {
     BufferSlot slot{};
-    std::memcpy(&slot, frame + sizeof(FrameHeader) + index * sizeof slot, sizeof slot);
-    readBuffer(handles, slot, device, launch.buffers[index]);
+    std::memcpy(&slot, nextSlot, sizeof slot);
+    nextSlot += sizeof slot;
+    readBuffer(handles, slot, device, buffer);
+    launch.storeAddress(buffer, *pointerOffset++);
   }
-  launch.storeAddresses();
 }
 
 Copy readCopy(const Arguments& args, size_t first, const Device* device) {

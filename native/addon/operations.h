@@ -13,7 +13,6 @@ struct FramedFunction : Function {
   std::shared_ptr<std::byte[]> frame;
 
   size_t frameBytes() const;
-  Handles::Id streamInFrame() const;
 };
 
 inline const FramedFunction& framed(const Function& function) {

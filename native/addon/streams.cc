@@ -1,6 +1,7 @@
 #include "addon/streams.h"
 
 #include "addon/errors.h"
+#include "addon/external_buffer.h"
 #include "addon/operations.h"
 #include "addon/surface.h"
 #include "core/spin.h"
@@ -45,16 +46,31 @@ Napi::Value launch(const Napi::CallbackInfo& info) {
   return submit(args, stream, std::as_const(scratch));
 }
 
-// The same through the function's own frame. Each N-API call that this saves is 1% of a launch.
-Napi::Value launchInPlace(const Napi::CallbackInfo& info) {
-  const Arguments args(info);
-  const Handles& handles = args.state.handles;
-  const auto& function = args.object<Function>(0);
-  Stream& stream = *handles.get<Stream>(framed(*function).streamInFrame());
-  Launch& scratch = args.state.scratchLaunch;
-  readFrame(handles, function, framed(*function).frame.get(), stream.owner, scratch);
-  const size_t backlog = submitTo(args.state.scheduler, stream, std::as_const(scratch));
-  return backlog == 0 ? Napi::Value() : args.exact(backlog);
+Napi::Value launchTarget(const Napi::CallbackInfo& info) {
+  const auto& target = Environment::of(info.Env()).launchTarget;
+  return externalBuffer(info.Env(), reinterpret_cast<std::byte*>(target.get()), sizeof *target,
+                        std::make_unique<std::shared_ptr<void>>(target));
+}
+
+size_t launchFromOwnFrame(Environment& state) {
+  const Handles& handles = state.handles;
+  const auto& function = handles.get<Function>(state.launchTarget->function);
+  Stream& stream = *handles.get<Stream>(state.launchTarget->stream);
+  readFrame(handles, function, framed(*function).frame.get(), stream.owner, state.scratchLaunch);
+  return submitTo(state.scheduler, stream, std::as_const(state.scratchLaunch));
+}
+
+// Without arguments and on bare N-API: a hundred instructions are about 0.7% of a GPU's launch.
+napi_value launchInPlace(napi_env env, napi_callback_info info) {
+  void* state = nullptr;
+  napi_get_cb_info(env, info, nullptr, nullptr, nullptr, &state);
+  try {
+    const size_t backlog = launchFromOwnFrame(*static_cast<Environment*>(state));
+    if (backlog > 0) return Napi::Number::New(env, static_cast<double>(backlog));
+  } catch (const std::exception& exception) {
+    throwOnReturn(env, exception);
+  }
+  return nullptr;
 }
 
 Napi::Value copy(const Napi::CallbackInfo& info) {
@@ -182,7 +198,8 @@ void exportStreams(Napi::Object exports) {
   exportFunction<createStream>(exports, "createStream");
   exportFunction<createStreamInBackground>(exports, "createStreamInBackground");
   exportFunction<launch>(exports, "launch");
-  exportFunction<launchInPlace>(exports, "launchInPlace");
+  exportFunction<launchTarget>(exports, "launchTarget");
+  exportBareFunction(exports, "launchInPlace", launchInPlace);
   exportFunction<copy>(exports, "copy");
   exportFunction<fill>(exports, "fill");
   exportFunction<follow>(exports, "follow");

@@ -76,15 +76,11 @@ struct Launch {
   // Whether the address of a buffer is not known yet.
   bool namesPromise = false;
 
-  void storeAddresses() {
-    namesPromise = false;
-    for (size_t index = 0; index < buffers.size(); ++index) {
-      namesPromise |= buffers[index].isPromised();
-      const int32_t pointerOffset = function->pointerOffsets[index];
-      if (pointerOffset == Function::kNotPassed) continue;
-      const uint64_t address = buffers[index].address();
-      std::memcpy(&args[pointerOffset], &address, sizeof address);
-    }
+  void storeAddress(const Region& buffer, int32_t pointerOffset) {
+    if (buffer.isPromised()) namesPromise = true;
+    if (pointerOffset == Function::kNotPassed) return;
+    const uint64_t address = buffer.address();
+    std::memcpy(&args[pointerOffset], &address, sizeof address);
   }
 };
 

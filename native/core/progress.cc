@@ -6,11 +6,6 @@
 namespace kernelpact {
 namespace {
 
-// Work is weighed in bytes of kernel arguments, with a floor for each operation. HIP blocks once
-// its 1 MiB pool of arguments is full, and CUDA at about a thousand queued operations.
-constexpr uint64_t kMaxWeightInFlight = uint64_t{640} * 1024;
-constexpr uint64_t kWeightBetweenMarkers = kMaxWeightInFlight / 2;
-
 uint64_t newBatch() {
   static std::atomic<uint64_t> batches{0};
   return ++batches;
@@ -23,22 +18,9 @@ Progress::Progress(Context& context)
 
 Progress::~Progress() { setBusy(false); }
 
-bool Progress::hasRoom(Queue& queue) {
-  if (issuedWeight_ - completedWeight_ >= kMaxWeightInFlight) poll(queue);
-  return !loss_ && issuedWeight_ - completedWeight_ < kMaxWeightInFlight;
-}
-
-void Progress::addWork(Queue& queue, uint64_t weight) {
-  issuedWeight_ += weight;
-  setBusy(true);
-  if (issuedWeight_ - markedWeight_ >= kWeightBetweenMarkers) recordMarker(queue);
-}
-
-void Progress::finishIssuing(Ticket ticket) {
-  issued_ = ticket;
-  if (issuedWeight_ != markedWeight_) return;
-  // No work follows the last marker, so it speaks for this ticket too.
-  (markers_.empty() ? completed_ : markers_.back().ticket) = ticket;
+void Progress::addToBatch(std::shared_ptr<Resource> resource) {
+  retained_.push_back(std::move(resource));
+  retained_.back()->retainedBy = batch_;
 }
 
 Event* Progress::mark(Queue& queue, Ticket ticket) {

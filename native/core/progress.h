@@ -29,16 +29,30 @@ class Progress {
 
   template <typename T>
   void retain(const std::shared_ptr<T>& resource) {
-    if (resource && std::exchange(resource->retainedBy, batch_) != batch_) {
-      retained_.push_back(resource);
+    if (resource && resource->retainedBy != batch_) [[unlikely]] {
+      addToBatch(resource);
     }
   }
 
   // Whether the driver would take more work without blocking.
-  bool hasRoom(Queue& queue);
+  bool hasRoom(Queue& queue) {
+    if (isFull()) poll(queue);
+    return !loss_ && !isFull();
+  }
+
   // Accounts for work just given to the driver.
-  void addWork(Queue& queue, uint64_t weight);
-  void finishIssuing(Ticket ticket);
+  void addWork(Queue& queue, uint64_t weight) {
+    issuedWeight_ += weight;
+    if (!isBusy_) setBusy(true);
+    if (issuedWeight_ - markedWeight_ >= kWeightBetweenMarkers) recordMarker(queue);
+  }
+
+  void finishIssuing(Ticket ticket) {
+    issued_ = ticket;
+    if (issuedWeight_ != markedWeight_) return;
+    // No work follows the last marker, so it speaks for this ticket too.
+    (markers_.empty() ? completed_ : markers_.back().ticket) = ticket;
+  }
 
   // Sees to it that `completed` will reach an issued ticket. Returns the event that tells, or
   // null if there is no need of one or it could not be recorded yet.
@@ -48,6 +62,11 @@ class Progress {
   void abandon(Ticket ticket);
 
  private:
+  // Work is weighed in bytes of kernel arguments, with a floor for each operation. HIP blocks once
+  // its 1 MiB pool of arguments is full, and CUDA at about a thousand queued operations.
+  static constexpr uint64_t kMaxWeightInFlight = uint64_t{640} * 1024;
+  static constexpr uint64_t kWeightBetweenMarkers = kMaxWeightInFlight / 2;
+
   struct Marker {
     Ticket ticket;
     uint64_t weight;
@@ -55,6 +74,8 @@ class Progress {
     std::vector<std::shared_ptr<Resource>> retained;
   };
 
+  bool isFull() const { return issuedWeight_ - completedWeight_ >= kMaxWeightInFlight; }
+  void addToBatch(std::shared_ptr<Resource> resource);
   void recordMarker(Queue& queue);
   void noteFailure(const Failure& failure);
   void setBusy(bool isBusy);

@@ -27,7 +27,10 @@ bool redeem(Launch& launch) {
   for (Region& buffer : launch.buffers) {
     if (!redeem(buffer)) return false;
   }
-  launch.storeAddresses();
+  launch.namesPromise = false;
+  for (size_t index = 0; index < launch.buffers.size(); ++index) {
+    launch.storeAddress(launch.buffers[index], launch.function->pointerOffsets[index]);
+  }
   return true;
 }
 

@@ -7,7 +7,7 @@
 namespace kernelpact {
 namespace {
 
-// See progress.cc for the unit.
+// See progress.h for the unit.
 constexpr uint64_t kLeastWeight = 1024;
 
 // TypeScript refuses work long before this; it only bounds what a direct caller can pile up.
@@ -50,7 +50,7 @@ bool Stream::tryRun(Work& operation) {
   return true;
 }
 
-bool Stream::canIssueNow() {
+inline bool Stream::canIssueNow() {
   if (const auto& loss = progress_.loss()) throw Failure(*loss);
   // Helping out keeps a fast caller from outrunning a device that could keep up.
   if (!backlog_.empty()) advance(2);
@@ -175,12 +175,12 @@ bool Stream::replay(Replay& replay, size_t& limit) {
   return true;
 }
 
-void Stream::retain(const Launch& launch) {
+inline void Stream::retain(const Launch& launch) {
   progress_.retain(launch.function);
   for (const Region& buffer : launch.buffers) progress_.retain(buffer.memory);
 }
 
-void Stream::run(const Launch& launch) {
+inline void Stream::run(const Launch& launch) {
   queue_->run(launch);
   retain(launch);
   progress_.addWork(*queue_, weightOf(launch));

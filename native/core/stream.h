@@ -65,7 +65,8 @@ class Stream : public Resource, public Timeline {
   Context& context() const { return context_; }
   Ticket submitted() const { return submitted_; }
   Ticket completed() const { return progress_.completed(); }
-  size_t backlog() const { return backlog_.size(); }
+  // A deque takes a while to count, and every launch asks.
+  size_t backlog() const { return backlog_.empty() ? 0 : backlog_.size(); }
   bool ringsAtEvents() const { return queue_->ringsAtEvents(); }
 
   // Each takes the next ticket, unless it throws the driver's refusal.

@@ -13,7 +13,8 @@ const handlePlaces = {
   ...{ recordEvent: [0, 1], elapsedTime: [0, 1], copyOnHost: [0, 2], storeAddress: [0, 2] },
   ...{ appendLaunch: [0, 1], appendCopy: [0, 1, 3], appendFill: [0, 1], patchLaunch: [0, 2] },
 };
-const takesNoHandle = /^(enumerate|openDevice|listen|keepAlive|createGate|detach)$|Factory|Rtc/;
+const takesNoHandle =
+  /^(enumerate|openDevice|listen|keepAlive|createGate|detach|launchTarget)$|Factory|Rtc/;
 const withHandles = () => Object.keys(native).filter((name) => !takesNoHandle.test(name));
 
 const replaced = (list, at, value) => list.map((item, index) => (index === at ? value : item));
@@ -106,19 +107,31 @@ export const scenarios = {
     assert.deepEqual(await values(ours.y), [3, 6, 9]);
   },
 
-  async "a kernel's own frame is distrusted, and may be detached"({ open }) {
+  async "a kernel's own frame and its target are distrusted, and may be detached"({ open }) {
     const [ours, theirs] = [await sampleCalls(await open()), await sampleCalls(await open())];
     const [stream, , packed] = ours.calls.launch;
+    const [foreignStream, foreignKernel] = theirs.calls.launch;
     const { handle, frame } = await native.findFunction(...ours.calls.findFunction);
     new Uint8Array(frame).set(packed);
-    const header = new Uint32Array(frame, 0, 8);
-    for (const forged of [0, handle, stream + 2 ** 20, theirs.calls.launch[0]]) {
-      header[7] = forged;
-      assert.throws(() => native.launchInPlace(handle), refused, `stream ${forged}`);
+    const target = new Int32Array(native.launchTarget());
+    const forgedTargets = [
+      ...[0, -1, handle, stream + 2 ** 20, foreignStream].map((forged) => [handle, forged]),
+      ...[0, -1, stream, handle + 2 ** 20, foreignKernel].map((forged) => [forged, stream]),
+    ];
+    for (const forged of forgedTargets) {
+      target.set(forged);
+      assert.throws(() => native.launchInPlace(), refused, `target ${forged}`);
     }
+
+    // The addon keeps the memory of both, and an empty grid stays what it reads.
+    target.set([handle, stream]);
+    new Uint32Array(frame, 0, 1).fill(0);
     native.detach(frame);
-    assert.throws(() => native.launchInPlace(handle), refused);
+    native.detach(target.buffer);
+    globalThis.gc();
+    assert.throws(() => native.launchInPlace(), { ...refused, message: /geometry/ });
     await native.release(handle);
+    assert.throws(() => native.launchInPlace(), { ...refused, message: /released handle/ });
     assert.deepEqual(await values(ours.y), [3, 6, 9]);
   },
 
