@@ -14,7 +14,8 @@ export function loadAddon<Surface>(): Surface {
       (code: ErrorCode, text: string, remedy?: string, cause?: string) =>
         new KernelpactError(code, text, { remedy, cause }),
     );
-    loaded = addon;
+    // V8 keeps the addon's own object as a dictionary, which every call would have to search.
+    loaded = { ...addon };
   } catch (cause) {
     const reason = (cause as Error).message.trim();
     throw new KernelpactError('no-runtime', `The kernelpact addon does not load: ${reason}`, {

@@ -20,6 +20,8 @@ import { areUnhindered, checkUses, copyUses, Usage, type Use } from './order/usa
 import type { Region } from './region.js';
 import type { Session } from './session.js';
 
+const { grid } = geometrySlots;
+
 export type MutableUse = { -readonly [Key in keyof Use]: Use[Key] };
 
 export interface LoadedFunction {
@@ -80,7 +82,6 @@ export class Launcher {
       this.#isPacking = false;
     }
     const { geometry } = this.#site;
-    const { grid } = geometrySlots;
     return geometry[grid] !== 0 && geometry[grid + 1] !== 0 && geometry[grid + 2] !== 0;
   }
 
@@ -88,8 +89,8 @@ export class Launcher {
   queue(lane: Lane): void {
     const copies = this.#takeCopies();
     lane.admit();
-    if (copies) copies.surround(lane, () => this.#queueLaunch(lane));
-    else this.#queueLaunch(lane);
+    if (copies === undefined) this.#queueLaunch(lane);
+    else copies.surround(lane, () => this.#queueLaunch(lane));
   }
 
   /** A copy of what was packed. */

@@ -21,9 +21,9 @@ export function canBorrow({ info }: Session, { block, device }: Region): boolean
 
 /** The block that a device's kernels are given for a buffer. A mirror has a Usage of its own. */
 export function blockFor(session: Session, { block, device: owner }: Region): DeviceBlock {
+  if (block.placement !== 'shared') return block;
   // An NPU borrows even its own, since its driver may not be able to use them in place.
-  const isOwn = owner === session && session.info.kind !== 'npu';
-  if (block.placement !== 'shared' || isOwn) return block;
+  if (owner === session && session.info.kind !== 'npu') return block;
   owner.check();
   return (loans.get(block)?.get(session) ?? new Loan(session, owner, block)).borrowed;
 }

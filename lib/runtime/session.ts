@@ -71,7 +71,7 @@ export class Session {
   /** Throws unless the device takes work. */
   check(): void {
     if (this.isClosing) throw disposedError('device');
-    if (this.lost) throw this.lost;
+    if (this.lost !== undefined) throw this.lost;
   }
 
   lose(cause: Error): void {

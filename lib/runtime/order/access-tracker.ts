@@ -70,6 +70,8 @@ class Segment<Actor> {
 export class AccessTracker<Actor> {
   /** In order, without overlap. Bytes that nobody has touched have no segment. */
   #segments: Segment<Actor>[] = [];
+  /** One of the segments, which spares a search when its range is used again. */
+  #latest: Segment<Actor> | undefined = undefined;
   /** Grows with whatever `forget` could drop. */
   clutter = 0;
 
@@ -84,13 +86,18 @@ export class AccessTracker<Actor> {
   }
 
   record(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
-    const segments = this.#segments;
-    const index = segments.length > 1 ? firstEndingAfter(segments, start) : 0;
-    const found = index < segments.length ? segments[index] : undefined;
-    const isKnownRange = found !== undefined && found.start === start && found.end === end;
-    if (!isKnownRange) this.#recordNewRange(start, end, writes, actor, ticket);
-    else if (writes) found.write(actor, ticket);
-    else this.#read(found, actor, ticket);
+    const latest = this.#latest;
+    const isLatest = latest !== undefined && latest.start === start && latest.end === end;
+    const segment = isLatest ? latest : this.#find(start, end);
+    if (segment === undefined) this.#recordNewRange(start, end, writes, actor, ticket);
+    else if (writes) segment.write(actor, ticket);
+    else this.#read(segment, actor, ticket);
+  }
+
+  #find(start: number, end: number): Segment<Actor> | undefined {
+    const found = this.#segments.at(firstEndingAfter(this.#segments, start));
+    this.#latest = found?.start === start && found.end === end ? found : undefined;
+    return this.#latest;
   }
 
   #recordNewRange(start: number, end: number, writes: boolean, actor: Actor, ticket: number): void {
@@ -117,6 +124,7 @@ export class AccessTracker<Actor> {
   /** Drops the accesses that have finished. Returns how many entries are left. */
   forget(isDone: (actor: Actor, ticket: number) => boolean): number {
     let left = 0;
+    this.#latest = undefined;
     this.#segments = this.#segments.filter((segment) => {
       for (const [reader, ticket] of segment.otherReaders ?? []) {
         if (isDone(reader, ticket)) segment.otherReaders?.delete(reader);

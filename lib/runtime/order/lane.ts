@@ -54,7 +54,7 @@ export class Lane {
   }
 
   checkOpen(): void {
-    if (this.#closing) throw disposedError('stream');
+    if (this.#closing !== undefined) throw disposedError('stream');
   }
 
   /** Throws unless the stream takes work now. */
@@ -133,7 +133,7 @@ export class Lane {
 
   #hasRoom(): boolean {
     const thread = this.#thread;
-    const steps = thread ? thread.submitted - thread.completed : 0;
+    const steps = thread === undefined ? 0 : thread.submitted - thread.completed;
     return this.queue.backlog < maxHeldOperations && steps < maxHeldOperations;
   }
 
