@@ -5,7 +5,8 @@ import { simulatedGpu } from 'kernelpact/testing';
 
 const [file, selector, wanted = ''] = process.argv.slice(2);
 const { scenarios } = await import(pathToFileURL(file));
-const gpus = selector === 'host' ? [] : [simulatedGpu(0), simulatedGpu(1)];
+const isSimulated = selector !== 'host' && process.env.KERNELPACT_SIMULATOR_FOLDER !== undefined;
+const gpus = isSimulated ? [simulatedGpu(0), simulatedGpu(1)] : [];
 
 for (const [name, scenario] of Object.entries(scenarios)) {
   if (!name.includes(wanted)) continue;

@@ -197,8 +197,8 @@ class Program {
     unmap: () => {
       for (const { mapping } of this.mappings.splice(this.below(2))) mapping.dispose();
     },
-    pause: () => this.pick(this.gpus).pause(),
-    resume: () => this.pick(this.gpus).resume(),
+    pause: () => this.pick(this.gpus)?.pause(),
+    resume: () => this.pick(this.gpus)?.resume(),
     yield: () => setImmediate(),
   };
 
