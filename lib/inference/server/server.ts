@@ -6,6 +6,7 @@ import { type FastifyInstance, fastify } from 'fastify';
 import { KernelpactError } from '../../errors.js';
 import { waitFor } from '../../waiting.js';
 import { onceOver } from './exchange.js';
+import { keepHeapLevel } from './heap.js';
 import { Metrics } from './metrics.js';
 import { HttpError } from './openai.js';
 import type { ModelDescription, WorkerSettings } from './protocol.js';
@@ -79,6 +80,7 @@ async function listen(app: FastifyInstance, host: string, port: number): Promise
 /** Listens once the model has run, so a port that answers means a server that works. */
 export async function startServer(options: ServerOptions): Promise<Server> {
   const { host, port, maxBody, maxInputs, worker } = options;
+  keepHeapLevel();
   const metrics = new Metrics();
   const supervisor = new Supervisor({ ...options, onBatch: (batch) => metrics.countBatch(batch) });
   metrics.observe(supervisor);

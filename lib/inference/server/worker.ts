@@ -1,8 +1,8 @@
 // The server's child process. A GPU runtime may abort it; the server then starts another.
 import { subscribe } from 'node:diagnostics_channel';
-import { setFlagsFromString } from 'node:v8';
 import type { BatchReport } from '../../executor/report.js';
 import { Embedder } from './embedder.js';
+import { keepHeapLevel } from './heap.js';
 import {
   type FromWorker,
   failureOf,
@@ -11,9 +11,7 @@ import {
   type WorkerSettings,
 } from './protocol.js';
 
-// Queued requests outlive the young generation, and V8 would let their remains pile up to four
-// times the live heap. Set here, since a Node that lacked the flag would refuse it as an argument.
-setFlagsFromString('--heap-growing-percent=25');
+keepHeapLevel();
 
 const requests = new Map<number, AbortController>();
 let embedder: Embedder;

@@ -1,0 +1,10 @@
+import { setFlagsFromString } from 'node:v8';
+
+/**
+ * For the whole process. Queued requests outlive the young generation, and V8 would let their
+ * remains pile up to four times the live heap. Set at run time, since a Node that lacked the flag
+ * would refuse it as an argument.
+ */
+export function keepHeapLevel(): void {
+  setFlagsFromString('--heap-growing-percent=25');
+}
