@@ -41,6 +41,13 @@ const jobs = {
     }
   },
 
+  // Node refuses to make an ArrayBuffer once the termination has begun.
+  async mapping() {
+    const device = await openDevice(selector);
+    const pinned = device.alloc('u8', 9, { placement: 'pinned' });
+    for (begin(); ; ) (await pinned.map('read')).dispose();
+  },
+
   async exiting() {
     void (await startWork())();
     begin();

@@ -42,6 +42,7 @@ export const scenarios = {
 
   'workers are terminated with work in flight': terminatedDuring('inFlight', 2),
   'workers are terminated while they open, load and dispose': terminatedDuring('opening', 4),
+  'workers are terminated while they map memory': terminatedDuring('mapping', 4),
   'workers are terminated while the addon throws': terminatedDuring('refused', 3),
 
   'a worker is terminated at once, even if its device has stalled': besideMainThread(
