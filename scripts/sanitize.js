@@ -115,12 +115,15 @@ function readReports(/** @type {string} */ folder) {
 }
 
 /**
- * Goes by where the accesses were made, not by who started the threads. The sanitizer does not
- * know memfd_create, and takes a descriptor from it for the last file that had its number.
+ * Goes by where the accesses were made, not by who started the threads or where they last slept.
+ * The sanitizer does not know memfd_create, and takes a descriptor from it for the last file that
+ * had its number.
  */
-const isInAddon = (/** @type {string} */ report) =>
-  !report.includes('Location is file descriptor') &&
-  report.split(/^ {2}(?:Location is|Thread T\d+ .*created by)/m)[0].includes('kernelpact.node');
+function isInAddon(/** @type {string} */ report) {
+  const afterAccesses = /^ {2}(?:As if synchronized|Location is|Thread T\d+ .*created by)/m;
+  const [accesses] = report.split(afterAccesses);
+  return !report.includes('Location is file descriptor') && accesses.includes('kernelpact.node');
+}
 
 const { values, positionals } = parseArgs({
   options: { only: { type: 'string' } },
