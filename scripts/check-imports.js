@@ -36,6 +36,7 @@ function partOf(path) {
 /** @param {string} file @param {string} specifier @returns {string | undefined} */
 function breachOf(file, specifier) {
   if (/^kernelpact(\/|$)/.test(specifier)) return 'the package must not import itself by name';
+  if (/^(node:)?fs\/promises$/.test(specifier)) return 'file-system.ts has the safe equivalents';
   if (!specifier.startsWith('.')) return undefined;
 
   const [from, to] = [partOf(file), partOf(join(dirname(file), specifier))];

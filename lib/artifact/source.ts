@@ -1,9 +1,9 @@
 // Where an artifact's bytes come from. A source always gives the bytes that its digest covers,
 // or throws: what was checked is what the driver gets.
 import { createHash, type Hash } from 'node:crypto';
-import { constants, type FileHandle, open } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
+import { type OpenFile, withOpenFile } from '../file-system.js';
 import { Bytes, checkRange } from './bytes.js';
 import { hashInTurns } from './hash.js';
 import { checkLimit, limits } from './limits.js';
@@ -82,7 +82,7 @@ class LazyFile implements DigestedSource {
     this.digest = this.#stateAt(size).digest('hex');
   }
 
-  static async scan(path: string, file: FileHandle, size: number): Promise<LazyFile> {
+  static async scan(path: string, file: OpenFile, size: number): Promise<LazyFile> {
     const hash = createHash('sha256');
     const states = [hash.copy()];
     // One half is read while the other is hashed.
@@ -135,25 +135,16 @@ function changed(): KernelpactError {
   });
 }
 
-async function fill(file: FileHandle, into: Buffer, position: number): Promise<Buffer> {
-  for (let done = 0; done < into.length; ) {
-    const { bytesRead } = await file.read(into, done, into.length - done, position + done);
-    if (bytesRead === 0) throw changed();
-    done += bytesRead;
-  }
+async function fill(file: OpenFile, into: Buffer, position: number): Promise<Buffer> {
+  if ((await file.read(into, position)) < into.length) throw changed();
   return into;
 }
 
-async function withFile<T>(path: string, use: (file: FileHandle) => Promise<T>): Promise<T> {
-  let file: FileHandle | undefined;
+async function withFile<T>(path: string, use: (file: OpenFile) => Promise<T>): Promise<T> {
   try {
-    // Opening a named pipe would otherwise wait for a writer.
-    file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    return await use(file);
+    return await withOpenFile(path, use);
   } catch (cause) {
     if (cause instanceof KernelpactError) throw cause;
     throw new KernelpactError('unreadable-file', (cause as Error).message, { cause });
-  } finally {
-    await file?.close();
   }
 }

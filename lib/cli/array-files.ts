@@ -1,6 +1,5 @@
 // Arrays in .npy or raw files.
 import { constants } from 'node:buffer';
-import { type FileHandle, constants as fileFlags, open } from 'node:fs/promises';
 import {
   arrayClasses,
   type ElementType,
@@ -8,6 +7,7 @@ import {
   type TypedArray,
 } from '../contract/element-types.js';
 import { KernelpactError } from '../errors.js';
+import { type OpenFile, withOpenFile } from '../file-system.js';
 import { isLfsPointer, unreadableFile } from '../files.js';
 import { formatNpyHeader, normalizeNpyData, npyMagic, parseNpyHeader } from './npy.js';
 import { replaceFile } from './output-files.js';
@@ -17,7 +17,7 @@ export interface ShapedArray {
   readonly shape: readonly number[];
 }
 
-/** Node reads and writes less than 2 GiB in one call. */
+/** Node writes less than 2 GiB in one call. */
 const pieceBytes = 2 ** 28;
 const maxHeaderBytes = 2 ** 16 + 12;
 
@@ -25,19 +25,14 @@ const maxHeaderBytes = 2 ** 16 + 12;
 const otherFormats = /\.(npz|csv|tsv|txt|json|pt|safetensors)$/i;
 const isNpyName = (path: string) => /\.npy$/i.test(path);
 
-async function readBytes(file: FileHandle, position: number, length: number): Promise<Uint8Array> {
+async function readBytes(file: OpenFile, position: number, length: number): Promise<Uint8Array> {
   if (length > constants.MAX_LENGTH) throw new Error('it is larger than one array can hold');
   const bytes = new Uint8Array(length);
-  for (let done = 0; done < length; ) {
-    const piece = bytes.subarray(done, done + pieceBytes);
-    const { bytesRead } = await file.read(piece, 0, piece.length, position + done);
-    if (bytesRead === 0) throw new Error('it shrank while it was read');
-    done += bytesRead;
-  }
+  if ((await file.read(bytes, position)) < length) throw new Error('it shrank while it was read');
   return bytes;
 }
 
-async function readArray(file: FileHandle, path: string, type: ElementType): Promise<ShapedArray> {
+async function readArray(file: OpenFile, path: string, type: ElementType): Promise<ShapedArray> {
   const stats = await file.stat();
   if (!stats.isFile()) throw new Error('it is not a regular file');
   const size = sizeOf(type);
@@ -67,15 +62,10 @@ async function readArray(file: FileHandle, path: string, type: ElementType): Pro
 
 /** Tells the two kinds apart by content. Raw data is little-endian. */
 export async function readArrayFile(path: string, type: ElementType): Promise<ShapedArray> {
-  let file: FileHandle | undefined;
   try {
-    // Opening a named pipe would otherwise wait for a writer.
-    file = await open(path, fileFlags.O_RDONLY | fileFlags.O_NONBLOCK);
-    return await readArray(file, path, type);
+    return await withOpenFile(path, (file) => readArray(file, path, type));
   } catch (cause) {
     throw unreadableFile(path, cause);
-  } finally {
-    await file?.close();
   }
 }
 

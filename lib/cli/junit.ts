@@ -1,6 +1,7 @@
 // JUnit XML, in the dialect that GitHub's reporters, GitLab and Jenkins all read.
-import { mkdir } from 'node:fs/promises';
+
 import { dirname } from 'node:path';
+import { mkdir } from '../file-system.js';
 import { replaceFile } from './output-files.js';
 
 export interface JunitCase {

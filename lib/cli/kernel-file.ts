@@ -1,9 +1,9 @@
-import { open } from 'node:fs/promises';
 import { dirname } from 'node:path';
 import type { Artifact } from '../artifact/model.js';
 import { readArtifact } from '../artifact/read-artifact.js';
 import { type CompileOptions, maxSourceBytes } from '../compiler/options.js';
 import { KernelpactError } from '../errors.js';
+import { readStart } from '../file-system.js';
 import { decodeText, isLfsPointer, readSmallFile, unreadableFile } from '../files.js';
 import { definesOf, type SourceFlags } from './flags.js';
 
@@ -17,10 +17,9 @@ export type KernelFile = SourceFile | { readonly artifact: Artifact };
 /** Every binary format has a zero in its header, and source has none. */
 async function isSource(path: string): Promise<boolean> {
   try {
-    const file = await open(path);
-    const { buffer, bytesRead } = await file.read().finally(() => file.close());
-    const start = decodeText(buffer.subarray(0, bytesRead));
-    return bytesRead > 0 && !start.includes('\0') && !isLfsPointer(start);
+    const start = await readStart(path, 16 * 1024);
+    const text = decodeText(start);
+    return start.length > 0 && !text.includes('\0') && !isLfsPointer(text);
   } catch (cause) {
     throw unreadableFile(path, cause);
   }

@@ -1,6 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { realpath, rename, rm, stat, writeFile } from 'node:fs/promises';
+import { createWriteStream } from 'node:fs';
+import { pipeline } from 'node:stream/promises';
 import { KernelpactError } from '../errors.js';
+import { realpath, rename, rm, stat } from '../file-system.js';
 
 export async function checkKeepsInputs(output: string, inputs: readonly string[]): Promise<void> {
   const resolve = (path: string) => realpath(path).catch(() => undefined);
@@ -20,11 +22,13 @@ export async function replaceFile(
 ): Promise<void> {
   const path = await realpath(output).catch(() => output);
   const draft = `${path}.${randomUUID()}`;
+  const pieces = bytes instanceof Uint8Array ? [bytes] : bytes;
+  const writeTo = (file: string) => pipeline(pieces, createWriteStream(file));
   try {
     const existing = await stat(path).catch(() => undefined);
     // Such as /dev/null, which must not be replaced.
-    if (existing && !existing.isFile()) return await writeFile(path, bytes);
-    await writeFile(draft, bytes);
+    if (existing && !existing.isFile()) return await writeTo(path);
+    await writeTo(draft);
     await rename(draft, path);
   } catch (cause) {
     await rm(draft, { force: true }).catch(() => {});

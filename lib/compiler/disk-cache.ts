@@ -1,10 +1,19 @@
 // Compiled images on disk, one file each, shared between processes without locks. The cache is
 // only ever an aid: whatever goes wrong with it reads as a miss.
 import { createHash, randomUUID } from 'node:crypto';
-import { constants, mkdir, open, readdir, rename, rm, stat, writeFile } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 import { KernelpactError } from '../errors.js';
+import {
+  mkdir,
+  readdir,
+  rename,
+  rm,
+  stat,
+  utimes,
+  withOpenFile,
+  writeFile,
+} from '../file-system.js';
 
 export interface CompiledImage {
   readonly bytes: Uint8Array;
@@ -53,15 +62,13 @@ export async function readCached(key: string): Promise<CompiledImage | undefined
 }
 
 /** The time of modification stands for the time of last use. The caller need not wait for it. */
-async function readAndTouch(path: string, maxBytes: number): Promise<Buffer> {
-  const file = await open(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  try {
-    const buffer = Buffer.allocUnsafe(Math.min((await file.stat()).size, maxBytes));
-    return buffer.subarray(0, (await file.read(buffer, 0, buffer.length, 0)).bytesRead);
-  } finally {
+function readAndTouch(path: string, maxBytes: number): Promise<Buffer> {
+  return withOpenFile(path, async (file) => {
     const now = new Date();
-    Promise.allSettled([file.utimes(now, now), file.close()]);
-  }
+    utimes(path, now, now).catch(() => {});
+    const buffer = Buffer.allocUnsafe(Math.min((await file.stat()).size, maxBytes));
+    return buffer.subarray(0, await file.read(buffer, 0));
+  });
 }
 
 export async function writeCached(key: string, { bytes, log }: CompiledImage): Promise<void> {
@@ -76,7 +83,7 @@ export async function writeCached(key: string, { bytes, log }: CompiledImage): P
     // Host images are native code, so nobody else may write here.
     await mkdir(folder, { recursive: true, mode: 0o700 });
     draft = `${path}.${randomUUID()}`;
-    await writeFile(draft, [checksum(key, content), content], { flag: 'wx' });
+    await writeFile(draft, Buffer.concat([checksum(key, content), content]), { flag: 'wx' });
     await rename(draft, path);
     await evict(folder, maxBytes);
   } catch {

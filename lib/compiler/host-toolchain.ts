@@ -1,8 +1,9 @@
 // Compiles for the host device, with the system's g++ or clang++.
-import { access, constants, open, readFile, realpath, writeFile } from 'node:fs/promises';
+import { constants } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
 import { hostMark } from '../artifact/host.js';
 import { KernelpactError } from '../errors.js';
+import { access, readFile, readStart, realpath, writeFile } from '../file-system.js';
 import { runChild } from './child-process.js';
 import { discoverEntries, entryCode, headerOf, kernelOf, withIndexTypes } from './host-entries.js';
 import { translateForHost } from './host-source.js';
@@ -98,12 +99,8 @@ async function nativeFlags(): Promise<string[]> {
   if (process.arch !== 'x64') return [];
   try {
     // The whole file takes long to read on a large machine.
-    const file = await open('/proc/cpuinfo');
-    const { buffer } = await file.read().finally(() => file.close());
-    const features = buffer
-      .toString('latin1')
-      .match(/^flags\s*:(.*)/m)?.[1]
-      ?.split(' ');
+    const start = (await readStart('/proc/cpuinfo', 16 * 1024)).toString('latin1');
+    const features = start.match(/^flags\s*:(.*)/m)?.[1]?.split(' ');
     return features?.includes('avx2') && features.includes('fma') ? ['-mavx2', '-mfma'] : [];
   } catch {
     return [];

@@ -1,8 +1,8 @@
 // Finds the files that a source may include, for the cache's key. It runs no preprocessor, so it
 // follows every #include whatever the conditions around it.
 import { createHash } from 'node:crypto';
-import { readFile, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute } from 'node:path';
+import { readFile, realpath, stat } from '../file-system.js';
 import { type Job, maxSourceBytes } from './options.js';
 
 const directivePattern =

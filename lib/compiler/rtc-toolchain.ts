@@ -1,9 +1,10 @@
 // Compiles for GPUs, with hiprtc or NVRTC.
-import { readdir, readFile, realpath, stat, writeFile } from 'node:fs/promises';
+
 import { dirname, isAbsolute, join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import type { RtcPlatform, RtcResult } from '../binding/compiler.js';
 import { KernelpactError } from '../errors.js';
+import { readdir, readFile, realpath, stat, writeFile } from '../file-system.js';
 import { packagePath } from '../package.js';
 import { cudaRoots, libraryCandidates, rocmRoots } from '../vendor-libraries.js';
 import { runChild } from './child-process.js';

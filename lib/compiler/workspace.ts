@@ -1,11 +1,11 @@
 // The temporary folder of one compile, and the C++ that surrounds the user's source in it.
 import { createHash } from 'node:crypto';
 import { mkdtempSync } from 'node:fs';
-import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { signatureHeaderBytes, signaturePrefix } from '../artifact/signatures.js';
 import { KernelpactError } from '../errors.js';
+import { mkdir, readdir, readFile, rm, writeFile } from '../file-system.js';
 import { packagePath } from '../package.js';
 import { type ChildOptions, type Exit, runChild } from './child-process.js';
 import { hireJanitor, type Janitor } from './janitor.js';
@@ -134,7 +134,7 @@ export function digestOfPrelude(): Promise<string> {
 async function digestOfFolders(folders: readonly string[]): Promise<string> {
   const hash = createHash('sha256');
   for (const folder of folders) {
-    const names = (await readdir(folder, { recursive: true })).filter((name) =>
+    const names = (await readdir(folder, { recursive: true, encoding: 'utf8' })).filter((name) =>
       /\.(h|js)$/.test(name),
     );
     const texts = await Promise.all(names.sort().map((name) => readFile(join(folder, name))));

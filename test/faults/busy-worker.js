@@ -1,6 +1,7 @@
 // Tells its parent when it has begun, and does one kind of job until it is ended.
+import { fileURLToPath } from 'node:url';
 import { parentPort, workerData } from 'node:worker_threads';
-import { openDevice } from 'kernelpact';
+import { openDevice, readArtifact } from 'kernelpact';
 import { prepareSaxpy } from '../support/saxpy.js';
 import { everyKindOfWork } from './workload.js';
 
@@ -46,6 +47,23 @@ const jobs = {
     const device = await openDevice(selector);
     const pinned = device.alloc('u8', 9, { placement: 'pinned' });
     for (begin(); ; ) (await pinned.map('read')).dispose();
+  },
+
+  // Many files are always being opened, and some calls fail.
+  async reading() {
+    const paths = [
+      fileURLToPath(import.meta.url),
+      fileURLToPath(new URL('absent', import.meta.url)),
+    ];
+    const read = (path) => readArtifact(path).catch(() => {});
+    const readForever = async (path) => {
+      for (;;) await read(path);
+    };
+    // The first call imports modules, and Node's loader leaks their files if it is cut off.
+    await Promise.all(paths.map(read));
+    const readers = Array.from({ length: 100 }, (_, index) => readForever(paths[index % 2]));
+    begin();
+    await Promise.all(readers);
   },
 
   async exiting() {

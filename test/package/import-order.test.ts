@@ -15,6 +15,7 @@ const breaches = [
   ['cli/g.ts', "import { x } from '../index.js';", 'cli may not import from index'],
   ['cli/h.ts', "import { x } from 'kernelpact/testing';", 'must not import itself'],
   ['cli/i.ts', "import { x } from '../../scripts/run.js';", 'no part of lib/'],
+  ['compiler/m.ts', "import { stat } from 'node:fs/promises';", 'file-system.ts has the safe'],
   ['unheard-of/j.ts', 'export {};', 'its folder has no place'],
 ];
 const allowed = [

@@ -1,14 +1,14 @@
 // Which files make up a model, and which tensors they hold. Every header is checked up front.
 
 import { createHash } from 'node:crypto';
-import { readdir } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { isRecord } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
+import { readdir } from '../../file-system.js';
 import { unreadableFile } from '../../files.js';
 import { badFile } from './faults.js';
 import { indexFileName, readIndex, readJson, singleFileName, statIfThere } from './model-files.js';
-import { type Header, readHeader, type StoredTensor, withFile } from './safetensors.js';
+import { type Header, readFully, readHeader, type StoredTensor, withFile } from './safetensors.js';
 
 /** A tied name leads to a tensor of another name. */
 export type Catalogue = Map<string, StoredTensor>;
@@ -90,9 +90,11 @@ async function readIndexed(folder: string): Promise<Header[]> {
 function digestOf({ file, type, shape, start, bytes }: StoredTensor): Promise<string> {
   return withFile(file.path, async (handle) => {
     const hash = createHash('sha256').update(`${type} [${shape}]`);
-    if (bytes > 0) {
-      const range = { start, end: start + bytes - 1, autoClose: false };
-      for await (const chunk of handle.createReadStream(range)) hash.update(chunk);
+    const scratch = Buffer.alloc(Math.min(bytes, 2 ** 20));
+    for (let done = 0; done < bytes; done += scratch.length) {
+      const piece = scratch.subarray(0, bytes - done);
+      await readFully(handle, file.path, piece, start + done);
+      hash.update(piece);
     }
     return hash.digest('hex');
   });

@@ -4,10 +4,10 @@
 
 import { createHash, randomUUID } from 'node:crypto';
 import { createWriteStream } from 'node:fs';
-import { copyFile, mkdir, readFile, rename, rm, symlink, writeFile } from 'node:fs/promises';
 import { dirname, join, relative } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import { isRecord } from '../../arguments.js';
+import { copyFile, mkdir, readFile, rename, rm, symlink, writeFile } from '../../file-system.js';
 import { badFile } from './faults.js';
 import { indexFileName, readIndex, readJson, singleFileName, statIfThere } from './model-files.js';
 

@@ -1,5 +1,5 @@
 // Brings a model from the Hugging Face hub into its cache.
-import { readFile } from 'node:fs/promises';
+
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import {
@@ -13,6 +13,7 @@ import {
 } from '@huggingface/hub';
 import { invalidArgument } from '../../arguments.js';
 import { KernelpactError } from '../../errors.js';
+import { readFile } from '../../file-system.js';
 import { checkWait } from '../../waiting.js';
 import { type HubFile, isCommit, ModelCache } from './hub-cache.js';
 import { indexFileName, readIndex, singleFileName, staysInFolder } from './model-files.js';

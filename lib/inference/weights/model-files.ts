@@ -1,8 +1,8 @@
 // The JSON files of a model's folder.
 
-import { stat } from 'node:fs/promises';
 import { isAbsolute } from 'node:path';
 import { isRecord } from '../../arguments.js';
+import { stat } from '../../file-system.js';
 import { decodeText, readSmallFile } from '../../files.js';
 import { badFile, refuseLfsPointer } from './faults.js';
 

@@ -1,10 +1,10 @@
 // One safetensors file: a length, a JSON header, and the tensors' bytes with no gaps between them.
 
 import type { Stats } from 'node:fs';
-import { type FileHandle, open, stat } from 'node:fs/promises';
 import { isRecord } from '../../arguments.js';
 import { type ElementType, isElementType, sizeOf } from '../../contract/element-types.js';
 import { KernelpactError } from '../../errors.js';
+import { type OpenFile, withOpenFile } from '../../file-system.js';
 import { unreadableFile } from '../../files.js';
 import { badFile, cutOff, refuseLfsPointer } from './faults.js';
 import { maxJsonBytes } from './model-files.js';
@@ -38,26 +38,20 @@ export interface Header {
 
 const lengthBytes = 8;
 
-export async function withFile<T>(path: string, use: (handle: FileHandle) => Promise<T>) {
-  let handle: FileHandle | undefined;
+export async function withFile<T>(path: string, use: (handle: OpenFile) => Promise<T>) {
   try {
-    // Opening a pipe would wait for a writer.
-    if (!(await stat(path)).isFile()) throw new Error('it is not a regular file');
-    handle = await open(path);
-    return await use(handle);
+    return await withOpenFile(path, async (handle) => {
+      if (!(await handle.stat()).isFile()) throw new Error('it is not a regular file');
+      return use(handle);
+    });
   } catch (error) {
     throw error instanceof KernelpactError ? error : unreadableFile(path, error);
-  } finally {
-    await handle?.close();
   }
 }
 
-export async function readFully(handle: FileHandle, path: string, into: Uint8Array, from: number) {
-  for (let done = 0; done < into.length; ) {
-    const { bytesRead } = await handle.read(into, done, into.length - done, from + done);
-    if (bytesRead === 0) throw cutOff(path, from + done, from + into.length);
-    done += bytesRead;
-  }
+export async function readFully(handle: OpenFile, path: string, into: Uint8Array, from: number) {
+  const bytesRead = await handle.read(into, from);
+  if (bytesRead < into.length) throw cutOff(path, from + bytesRead, from + into.length);
 }
 
 export function readHeader(path: string): Promise<Header> {

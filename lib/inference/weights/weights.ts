@@ -1,7 +1,7 @@
-import type { FileHandle } from 'node:fs/promises';
 import { checkCallback, checkOptions, checkText } from '../../arguments.js';
 import { arrayClasses, type ElementType, sizeOf } from '../../contract/element-types.js';
 import { KernelpactError } from '../../errors.js';
+import type { OpenFile } from '../../file-system.js';
 import { type DeviceBuffer, regionIn } from '../../runtime/buffer.js';
 import type { StreamOptions } from '../../runtime/stream.js';
 import { checkWait } from '../../waiting.js';
@@ -109,7 +109,7 @@ function checkFit({ name, type, shape, length }: StoredTensor, buffer: DeviceBuf
   }
 }
 
-async function checkUnchanged(handle: FileHandle, { file }: StoredTensor): Promise<void> {
+async function checkUnchanged(handle: OpenFile, { file }: StoredTensor): Promise<void> {
   const { size, mtimeMs } = await handle.stat();
   if (size === file.stats.size && mtimeMs === file.stats.mtimeMs) return;
   throw badFile(file.path, 'the file has changed since it was opened', 'Open the weights again.');

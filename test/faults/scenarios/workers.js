@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout } from 'node:timers/promises';
 import { until } from '../../support/promises.js';
-import { addonThreads } from '../../support/resources.js';
+import { addonThreads, openFiles } from '../../support/resources.js';
 import { prepareSaxpy } from '../../support/saxpy.js';
 import { inFour, startWorker } from '../workers.js';
 import { values } from '../workload.js';
@@ -20,17 +20,19 @@ const besideMainThread = (scenario) => async (context) => {
   assert.deepEqual(await values(y), [2, 4, 6]);
 };
 
+async function terminateDuring(job, rounds, selector) {
+  for (let round = 0; round < rounds; round++) {
+    await inFour(async (index) => {
+      const { worker, ended } = await startWorker(selector, job);
+      await setTimeout((4 * round + index) ** 2);
+      await worker.terminate();
+      assert.equal((await ended).error, undefined);
+    });
+  }
+}
+
 const terminatedDuring = (job, rounds) =>
-  besideMainThread(async ({ selector }) => {
-    for (let round = 0; round < rounds; round++) {
-      await inFour(async (index) => {
-        const { worker, ended } = await startWorker(selector, job);
-        await setTimeout((4 * round + index) ** 2);
-        await worker.terminate();
-        assert.equal((await ended).error, undefined);
-      });
-    }
-  });
+  besideMainThread(({ selector }) => terminateDuring(job, rounds, selector));
 
 export const scenarios = {
   'four workers at once each get right answers': besideMainThread(({ selector }) =>
@@ -44,6 +46,14 @@ export const scenarios = {
   'workers are terminated while they open, load and dispose': terminatedDuring('opening', 4),
   'workers are terminated while they map memory': terminatedDuring('mapping', 4),
   'workers are terminated while the addon throws': terminatedDuring('refused', 3),
+
+  'workers that are terminated while they read files leave none open': besideMainThread(
+    async ({ selector }) => {
+      const before = openFiles();
+      await terminateDuring('reading', 2, selector);
+      assert.ok(openFiles() <= before, `${openFiles() - before} more files are open`);
+    },
+  ),
 
   'a worker is terminated at once, even if its device has stalled': besideMainThread(
     async ({ selector, gpu }) => {
