@@ -3,13 +3,14 @@
 //   node scripts/sanitize.js [--only address|thread] [TEST FILTER...]
 //
 // Each build gets a copy of the built package in build-sanitize/, so the normal one is untouched.
-import { cpSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
+import { cpSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { availableParallelism } from 'node:os';
 import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startVitest } from 'vitest/node';
 import { requireRocm, standIn } from '../dist/verify/simulator-libraries.js';
 import { outputLines, root, run } from './run.js';
+import { readReports } from './sanitize-reports.js';
 
 /**
  * @typedef {object} Sanitizer
@@ -104,25 +105,6 @@ async function passesTests(/** @type {string} */ folder, /** @type {string[]} */
   const modules = vitest.state.getTestModules();
   const hasErrors = vitest.state.getUnhandledErrors().length > 0;
   return modules.length > 0 && modules.every((module) => module.ok()) && !hasErrors;
-}
-
-/** ThreadSanitizer cannot see Node's own atomics, so it reports races that lie wholly within Node. */
-function readReports(/** @type {string} */ folder) {
-  return readdirSync(folder)
-    .flatMap((file) => readFileSync(join(folder, file), 'utf8').split(/^={18}\n/m))
-    .filter((report) => !/^\s*(ThreadSanitizer: reported \d+ warnings\s*)?$/.test(report))
-    .filter((report) => !report.includes('WARNING: ThreadSanitizer') || isInAddon(report));
-}
-
-/**
- * Goes by where the accesses were made, not by who started the threads or where they last slept.
- * The sanitizer does not know memfd_create, and takes a descriptor from it for the last file that
- * had its number.
- */
-function isInAddon(/** @type {string} */ report) {
-  const afterAccesses = /^ {2}(?:As if synchronized|Location is|Thread T\d+ .*created by)/m;
-  const [accesses] = report.split(afterAccesses);
-  return !report.includes('Location is file descriptor') && accesses.includes('kernelpact.node');
 }
 
 const { values, positionals } = parseArgs({
