@@ -1,6 +1,6 @@
 // The file calls that lib/ awaits. They avoid node:fs/promises, which is unsafe in a worker that is
 // terminated: it leaks the descriptors being opened, and on Node 20 it can abort the process.
-import fs from 'node:fs';
+import * as fs from 'node:fs';
 import { promisify } from 'node:util';
 
 export const access = promisify(fs.access);
