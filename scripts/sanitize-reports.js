@@ -1,6 +1,7 @@
-// Picks the sanitizers' reports that concern the addon.
+// Picks the sanitizers' reports that concern the addon, and makes them readable.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { outputLines } from './run.js';
 
 /** ThreadSanitizer cannot see Node's own atomics, so it reports races that lie wholly within Node. */
 export function readReports(/** @type {string} */ folder) {
@@ -10,17 +11,32 @@ export function readReports(/** @type {string} */ folder) {
     .filter((report) => !report.includes('WARNING: ThreadSanitizer') || isInAddon(report));
 }
 
-/**
- * Goes by where the accesses were made, not by who started the threads or where they last slept.
- * The sanitizer does not know memfd_create, and takes a descriptor from it for the last file that
- * had its number. Closing it then frees the sanitizer's own record of that file.
- */
+/** Goes by where the accesses were made, not by who started the threads or where they last slept. */
 function isInAddon(/** @type {string} */ report) {
+  // The sanitizer sees neither Node's close nor memfd_create, so it confuses files by their number.
   if (report.includes('Location is file descriptor')) return false;
   const afterAccesses = /^ {2}(?:As if synchronized|Location is|Thread T\d+ .*created by)/m;
-  const closesMemoryFile = /#0 close .*\n +#1 ~MemoryFile /;
-  const accesses = report.split(afterAccesses)[0].split('\n\n');
-  return accesses.some(
-    (stack) => stack.includes('kernelpact.node') && !closesMemoryFile.test(stack),
+  return report.split(afterAccesses)[0].includes('kernelpact.node');
+}
+
+/**
+ * GCC's sanitizers read symbols once, at a process's first report. If that one came from Node's
+ * start, the addon's frames have only their offsets.
+ * @param {string} report
+ * @param {string} addon the path of the build that made the report
+ */
+export function nameFrames(report, addon) {
+  return report.replace(
+    /<null> <null> (\(kernelpact\.node\+(0x[0-9a-f]+)\))/g,
+    (_, place, offset) => {
+      const nameAndLine = outputLines('addr2line', [
+        '--functions',
+        '--demangle',
+        '-e',
+        addon,
+        offset,
+      ]);
+      return [...nameAndLine, place].join(' ');
+    },
   );
 }

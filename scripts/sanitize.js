@@ -10,49 +10,10 @@ import { parseArgs } from 'node:util';
 import { startVitest } from 'vitest/node';
 import { requireRocm, standIn } from '../dist/verify/simulator-libraries.js';
 import { outputLines, root, run } from './run.js';
-import { readReports } from './sanitize-reports.js';
+import { nameFrames, readReports } from './sanitize-reports.js';
+import { optionVariables, sanitizers } from './sanitizers.js';
 
-/**
- * @typedef {object} Sanitizer
- * @property {string} flags
- * @property {string} runtime
- * @property {string[]} tests
- * @property {Record<string, string[]>} options
- */
-
-/** @type {Record<string, Sanitizer>} */
-const sanitizers = {
-  address: {
-    flags: 'address,undefined',
-    runtime: 'libasan.so',
-    tests: ['test/faults', 'test/memory', 'test/runtime/buffers', 'test/npu/launch'],
-    options: {
-      ASAN_OPTIONS: [
-        'detect_stack_use_after_return=1',
-        // Node and HIP leave memory allocated at exit. The soak is what looks for leaks.
-        'detect_leaks=0',
-        // HIP's compiler gives a thread another signal stack, which the sanitizer would unmap.
-        'use_sigaltstack=0',
-      ],
-      UBSAN_OPTIONS: ['print_stacktrace=1'],
-    },
-  },
-  thread: {
-    flags: 'thread',
-    runtime: 'libtsan.so',
-    tests: ['test/faults/threads', 'test/memory/threads'],
-    options: {
-      TSAN_OPTIONS: [
-        `suppressions="${join(root, 'scripts/sanitize-suppressions.txt')}"`,
-        'atexit_sleep_ms=0',
-        'exitcode=0',
-      ],
-    },
-  },
-};
-
-// GCC 12 guesses the size of a library's thread-local storage, and now and then wrongly.
-const commonOptions = ['intercept_tls_get_addr=0'];
+/** @typedef {import('./sanitizers.js').Sanitizer} Sanitizer */
 
 const jobs = availableParallelism();
 
@@ -82,16 +43,13 @@ function buildAddon(folder, { flags }) {
 }
 
 /** @param {Sanitizer} sanitizer @param {string} reports */
-function environmentOf({ runtime, options }, reports) {
-  const settings = Object.entries(options).map(([name, values]) => {
-    return [name, [...values, ...commonOptions, `log_path="${join(reports, 'pid')}"`].join(':')];
-  });
+function environmentOf(sanitizer, reports) {
   // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
-  const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${runtime}`]);
+  const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${sanitizer.runtime}`]);
   // It also makes every dlopen in its own name, so hiprtc no longer finds its neighbours.
   const { root: rocm } = requireRocm();
   const paths = rocm && { KERNELPACT_ROCM_PATH: rocm, LD_LIBRARY_PATH: join(rocm, 'lib') };
-  return { ...Object.fromEntries(settings), LD_PRELOAD, ...paths };
+  return { ...optionVariables(sanitizer, reports), LD_PRELOAD, ...paths };
 }
 
 /** The variables reach the processes that run tests, but Vitest itself has no need of them. */
@@ -125,7 +83,8 @@ for (const name of values.only ? [values.only] : Object.keys(sanitizers)) {
   const tests = positionals.length > 0 ? positionals : sanitizer.tests;
   const hasPassed = await passesTests(folder, tests, environmentOf(sanitizer, logs));
   const reports = readReports(logs);
-  for (const report of reports) console.error(report);
+  const addon = join(folder, 'build/Release/kernelpact.node');
+  for (const report of reports) console.error(nameFrames(report, addon));
   const outcome = `tests ${hasPassed ? 'passed' : 'FAILED'}, ${reports.length} reports`;
   console.log(`Under -fsanitize=${sanitizer.flags}: ${outcome}`);
   if (!hasPassed || reports.length > 0) process.exitCode = 1;
