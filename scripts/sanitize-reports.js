@@ -26,17 +26,9 @@ function isInAddon(/** @type {string} */ report) {
  * @param {string} addon the path of the build that made the report
  */
 export function nameFrames(report, addon) {
-  return report.replace(
-    /<null> <null> (\(kernelpact\.node\+(0x[0-9a-f]+)\))/g,
-    (_, place, offset) => {
-      const nameAndLine = outputLines('addr2line', [
-        '--functions',
-        '--demangle',
-        '-e',
-        addon,
-        offset,
-      ]);
-      return [...nameAndLine, place].join(' ');
-    },
-  );
+  const namelessFrame = /<null> <null> (\(kernelpact\.node\+(0x[0-9a-f]+)\))/g;
+  const lookUp = ['--functions', '--demangle', '-e', addon];
+  return report.replace(namelessFrame, (_, place, offset) => {
+    return [...outputLines('addr2line', [...lookUp, offset]), place].join(' ');
+  });
 }

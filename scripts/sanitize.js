@@ -9,9 +9,9 @@ import { basename, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { startVitest } from 'vitest/node';
 import { requireRocm, standIn } from '../dist/verify/simulator-libraries.js';
-import { outputLines, root, run } from './run.js';
+import { root, run } from './run.js';
 import { nameFrames, readReports } from './sanitize-reports.js';
-import { optionVariables, sanitizers } from './sanitizers.js';
+import { sanitizers, sanitizerVariables } from './sanitizers.js';
 
 /** @typedef {import('./sanitizers.js').Sanitizer} Sanitizer */
 
@@ -44,12 +44,10 @@ function buildAddon(folder, { flags }) {
 
 /** @param {Sanitizer} sanitizer @param {string} reports */
 function environmentOf(sanitizer, reports) {
-  // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
-  const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${sanitizer.runtime}`]);
-  // It also makes every dlopen in its own name, so hiprtc no longer finds its neighbours.
+  // The sanitizer makes every dlopen in its own name, so hiprtc no longer finds its neighbours.
   const { root: rocm } = requireRocm();
   const paths = rocm && { KERNELPACT_ROCM_PATH: rocm, LD_LIBRARY_PATH: join(rocm, 'lib') };
-  return { ...optionVariables(sanitizer, reports), LD_PRELOAD, ...paths };
+  return { ...sanitizerVariables(sanitizer, reports), ...paths };
 }
 
 /** The variables reach the processes that run tests, but Vitest itself has no need of them. */

@@ -1,6 +1,6 @@
 // The sanitizer builds: their flags, their tests and the options that they run with.
 import { join } from 'node:path';
-import { root } from './run.js';
+import { outputLines, root } from './run.js';
 
 /**
  * @typedef {object} Sanitizer
@@ -49,9 +49,11 @@ export const sanitizers = {
 const commonOptions = ['intercept_tls_get_addr=0'];
 
 /** @param {Sanitizer} sanitizer @param {string} reports the folder that is to receive them */
-export function optionVariables({ options }, reports) {
+export function sanitizerVariables({ runtime, options }, reports) {
   const variables = Object.entries(options).map(([name, values]) => {
     return [name, [...values, ...commonOptions, `log_path="${join(reports, 'pid')}"`].join(':')];
   });
-  return Object.fromEntries(variables);
+  // Node is not instrumented, so the sanitizer's runtime has to be loaded ahead of it.
+  const [LD_PRELOAD] = outputLines('g++', [`-print-file-name=${runtime}`]);
+  return { ...Object.fromEntries(variables), LD_PRELOAD };
 }

@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { nameFrames, readReports } from '../../scripts/sanitize-reports.js';
-import { optionVariables, sanitizers } from '../../scripts/sanitizers.js';
+import { sanitizers, sanitizerVariables } from '../../scripts/sanitizers.js';
 
 const scratch = mkdtempSync(join(tmpdir(), 'kernelpact-reports-'));
 afterAll(() => rmSync(scratch, { recursive: true }));
@@ -24,10 +24,15 @@ const race = (current, previous, rest = '') =>
 
 const inAddon = ['kernelpact::Ledger::charge ledger.cc:1 (kernelpact.node+0x1)'];
 const inNode = ['socketpair posix.cpp:1 (libtsan.so+0x1)', 'uv_socketpair tcp.c:1 (node+0x1)'];
+const memoryFile = '~MemoryFile host_module.cc:1 (kernelpact.node+0x2)';
+const closing = ['close posix.cpp:2 (libtsan.so+0x2)', memoryFile];
 
 test.each([
   ['the addon against Node', race(inAddon, inNode), 1],
   ['Node against the addon', race(inNode, inAddon), 1],
+  ['the close of a memory file against the addon', race(closing, inAddon), 1],
+  ['the close of a memory file against Node', race(closing, inNode), 1],
+  ["a memory file's own fields against Node", race([memoryFile], inNode), 1],
   ['an error of another sanitizer', '==1==ERROR: AddressSanitizer: heap-use-after-free\n', 1],
   ['Node against itself', race(inNode, inNode), 0],
   ['the same after we slept', race(inNode, inNode, stack('As if synchronized', inAddon)), 0],
@@ -37,8 +42,8 @@ test.each([
   expect(readReports(logs)).toHaveLength(count);
 });
 
-const gcc = (...args) => execFileSync('g++', args, { encoding: 'utf8' }).trim();
-const runtime = gcc(`-print-file-name=${sanitizers.thread.runtime}`);
+const gcc = (...args) => execFileSync('g++', args);
+const { LD_PRELOAD: runtime } = sanitizerVariables(sanitizers.thread, scratch);
 // GCC prints the bare name of a library that it does not have.
 const lacksRuntime = runtime === sanitizers.thread.runtime && !process.env.CI;
 
@@ -54,8 +59,7 @@ describe.skipIf(lacksRuntime)('under the real ThreadSanitizer', () => {
 
   function reportsOf(...args) {
     const logs = emptyFolder();
-    const env = { ...optionVariables(sanitizers.thread, logs), LD_PRELOAD: runtime };
-    execFileSync(node, [addon, ...args], { env });
+    execFileSync(node, [addon, ...args], { env: sanitizerVariables(sanitizers.thread, logs) });
     // The stand-in for Node always races with itself, so a sanitizer that ran has left a log.
     expect(readdirSync(logs)).toHaveLength(1);
     return readReports(logs);
