@@ -1,12 +1,17 @@
 import { contractLimits } from '../contract/limits.js';
 import type { Move } from './blocks.js';
-import { cheapestSlide, movesOf, type Tenant } from './compaction.js';
+import { cheapestSlide, movesOf, type Slide, type Tenant } from './compaction.js';
 import { Position } from './position.js';
 
 interface Gap {
   start: number;
   end: number;
 }
+
+// The room for padding is 256 KiB and a thousandth. The worst case, buffers of one byte, would take
+// 256 times the memory.
+const leastPaddedBuffers = 1024;
+const bytesPerPaddedBuffer = 2 ** 18;
 
 /** Hands out aligned ranges of one block, lowest first. */
 export class Arena {
@@ -17,9 +22,10 @@ export class Arena {
   readonly #gaps: Gap[];
   readonly #tenants = new Set<Tenant>();
 
-  /** The block size that holds up to 1024 buffers of `bytes` in all, with their padding. */
+  /** The block size that holds buffers of `bytes` in all, and the padding of so many. */
   static blockBytes(bytes: number): number {
-    return bytes + Math.min(bytes, 1024) * contractLimits.align;
+    const paddedBuffers = leastPaddedBuffers + Math.floor(bytes / bytesPerPaddedBuffer);
+    return bytes + Math.min(bytes, paddedBuffers) * contractLimits.align;
   }
 
   constructor(blockBytes: number) {
@@ -49,13 +55,19 @@ export class Arena {
 
   /**
    * Slides tenants together until there is a gap for `bytes`, unless anchors or padding rule that
-   * out. `move` must shift their contents; if it throws, nothing has changed.
+   * out. `move` must shift their contents, as `BlockSource.move` does.
    */
-  makeGap(bytes: number, move: (moves: Move[]) => void): void {
+  makeGap(bytes: number, move: (moves: Move[], updatePositions: () => void) => void): void {
     const slide = cheapestSlide([...this.#tenants], this.#blockBytes, padded(bytes));
-    if (!slide) return;
-    move(movesOf(slide));
+    if (slide) move(movesOf(slide), () => this.#pack(slide));
+  }
 
+  /** Whether the gaps would hold `bytes` if they were one. */
+  hasRoomFor(bytes: number): boolean {
+    return this.#gaps.reduce((sum, { start, end }) => sum + end - start, 0) >= padded(bytes);
+  }
+
+  #pack(slide: Slide): void {
     let end = slide.start;
     for (const tenant of slide.tenants) {
       tenant.position.moveTo(end);

@@ -1,4 +1,5 @@
 import { invalidArgument } from '../arguments.js';
+import { contractLimits } from '../contract/limits.js';
 import { KernelpactError } from '../errors.js';
 import type { Account } from './account.js';
 import { Arena } from './arena.js';
@@ -36,7 +37,8 @@ export class Backing {
   }
 
   #compactFor(bytes: number): Tenant | undefined {
-    this.#arena.makeGap(bytes, (moves) => this.#account.source.move(this.block, moves));
+    const { source } = this.#account;
+    this.#arena.makeGap(bytes, (moves, update) => source.move(this.block, moves, update));
     return this.#arena.take(bytes);
   }
 
@@ -48,13 +50,18 @@ export class Backing {
       return this.#account.allocate(bytes, this.block.placement);
     } catch (cause) {
       if (!(cause instanceof KernelpactError) || cause.code !== 'out-of-memory') throw cause;
-      const reason = 'buffers that are mapped or in a pointer table, or the alignment of very many';
-      const message = `The free bytes of "${this.#label}" are split up by ${reason}. ${cause.message}`;
-      throw new KernelpactError('out-of-memory', message, {
-        remedy: 'Allocate such buffers first, or from another reservation.',
-        cause,
-      });
+      throw this.#refusal(bytes, cause);
     }
+  }
+
+  #refusal(bytes: number, cause: KernelpactError): KernelpactError {
+    if (this.#arena.hasRoomFor(bytes)) {
+      const message = `A mapped buffer of "${this.#label}" must move to make room for ${bytes} bytes`;
+      return new KernelpactError('busy', message, { remedy: 'Dispose the mapping first.', cause });
+    }
+    const message = `"${this.#label}" has more buffers than it has room to align`;
+    const remedy = `Reserve each buffer's size rounded up to ${contractLimits.align} bytes, or use views.`;
+    return new KernelpactError('limit-exceeded', message, { remedy, cause });
   }
 
   #allocateCrowdedOut(bytes: number): Allotment {

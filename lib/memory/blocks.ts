@@ -33,8 +33,11 @@ export interface BlockSource {
   /** For a large block: off the JavaScript thread, and with every page really taken. */
   commit(bytes: number, placement: Placement): Promise<Block>;
   promise(bytes: number, placement: Placement): PromisedBlock;
-  /** Queues the moves in order, after all work so far. If it throws, it has queued none. */
-  move(block: Block, moves: readonly Move[]): void;
+  /**
+   * Queues the moves in order, after all work so far, and then calls `updatePositions`. If it
+   * throws, it has done neither.
+   */
+  move(block: Block, moves: readonly Move[], updatePositions: () => void): void;
   /** Whether the block, or one not in use, could be freed without waiting for any work. */
   isIdle(block?: Block): boolean;
   /** Frees the block after its last use. Returns nothing if that has happened already. */

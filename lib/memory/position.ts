@@ -8,11 +8,15 @@ export class Position {
   offset: number;
   /** What `moves` came to with this buffer's last move. */
   movedAt = 0;
-  /** How many mappings and pointer tables know its address. While any does, it cannot move. */
+  /** How many mappings know its address. While any does, it cannot move. */
   anchors = 0;
 
   constructor(offset: number) {
     this.offset = offset;
+  }
+
+  get canMove(): boolean {
+    return this !== Position.start;
   }
 
   moveTo(offset: number): void {

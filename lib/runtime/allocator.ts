@@ -44,8 +44,8 @@ export class Allocator implements BlockSource {
     return { block, keep: (allocate) => arrival.arrive(() => (allocate() as DeviceBlock).handle) };
   }
 
-  move(block: DeviceBlock, moves: readonly Move[]): void {
-    relocate(this.#session, block, moves);
+  move(block: DeviceBlock, moves: readonly Move[], updatePositions: () => void): void {
+    relocate(this.#session, block, moves, updatePositions);
   }
 
   isIdle(block?: DeviceBlock): boolean {

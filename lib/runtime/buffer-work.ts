@@ -22,14 +22,14 @@ const tooLong = (what: string, length: number, target: string, room: number) =>
   );
 
 export function checkFill(to: Region, value: unknown): asserts value is number | bigint {
-  to.check();
+  to.checkUnsealed();
   const fault = scalarFault(to.type, value);
   if (fault) throw invalidArgument('value', fault.expected, value);
 }
 
 export function checkCopy(from: Region, to: Region): void {
-  from.check();
-  to.check();
+  from.checkUnsealed();
+  to.checkUnsealed();
   if (from.type !== to.type) {
     throw new KernelpactError('invalid-argument', `Cannot copy ${from.type} to ${to.type}`);
   }
@@ -41,14 +41,14 @@ export function checkCopy(from: Region, to: Region): void {
 
 /** Returns the part of the buffer that the data covers. */
 export function checkWrite(to: Region, data: unknown): Region {
-  to.check();
+  to.checkUnsealed();
   const { length } = checkArray('data', data, to.type);
   if (length > to.length) throw tooLong('The array', length, 'the buffer', to.length);
   return to.view(0, length);
 }
 
 export function checkRead(from: Region, into: unknown): TypedArray {
-  from.check();
+  from.checkUnsealed();
   const array = checkArray('into', into, from.type);
   if (from.length > array.length)
     throw tooLong('The buffer', from.length, 'the array', array.length);

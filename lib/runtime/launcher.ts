@@ -115,6 +115,7 @@ export class Launcher {
         use.start = use.end = 0;
         return;
       }
+      if (use.writes && region.memory.isSealed) region.checkUnsealed();
       const block = blockFor(session, region);
       slot[memory] = block.handle;
       slot[offset] = region.byteOffset;

@@ -37,7 +37,7 @@ export async function mapRegion(
 ): Promise<Mapping> {
   checkChoice('access', access, ['read', 'write', 'readwrite']);
   checkWait('a mapping', options);
-  source.check();
+  source.checkUnsealed();
   checkArrayLength(source.bytes, 'u8');
   if (source.block.placement === 'device') {
     throw new KernelpactError('unsupported', 'Device memory cannot be mapped', {

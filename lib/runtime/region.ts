@@ -2,6 +2,7 @@ import { disposedError } from '../arguments.js';
 import { type ElementType, sizeOf } from '../contract/element-types.js';
 import type { BufferFacts } from '../contract/launch-site.js';
 import { contractLimits } from '../contract/limits.js';
+import { KernelpactError } from '../errors.js';
 import { Position } from '../memory/position.js';
 import type { DeviceBlock, Span } from './device-block.js';
 import type { DeviceEnd } from './host-copy.js';
@@ -58,6 +59,18 @@ export class Region implements BufferFacts, Span {
   check(): void {
     this.device.check();
     if (this.disposed) throw disposedError('buffer');
+  }
+
+  /** For every use but that of a kernel which only reads. */
+  checkUnsealed(): void {
+    this.check();
+    if (!this.memory.isSealed) return;
+    const message =
+      'The pointer table lists buffers of a backed reservation and is rewritten when they move, ' +
+      'so it cannot be written, copied, read back or mapped';
+    throw new KernelpactError('unsupported', message, {
+      remedy: "Pass it to kernels with access 'read', or list buffers from elsewhere.",
+    });
   }
 
   view(start: number, length: number): Region {

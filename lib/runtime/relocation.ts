@@ -1,7 +1,9 @@
 // Moves live buffers within their block. It is ordinary work on both ranges, so earlier work finds
 // the bytes at the old place, later work finds them at the new one, and nobody waits.
 import type { Move } from '../memory/blocks.js';
+import { Position } from '../memory/position.js';
 import { type DeviceBlock, partOf, type Span, useOf } from './device-block.js';
+import { FollowingTable } from './following-table.js';
 import { copyThroughHost } from './host-copy.js';
 import { copyOperation, submitOperation } from './operations.js';
 import { asMove } from './order/held-work.js';
@@ -9,9 +11,26 @@ import type { Lane } from './order/lane.js';
 import type { Session } from './session.js';
 import type { Staging } from './staging.js';
 
-export function relocate(session: Session, block: DeviceBlock, moves: readonly Move[]): void {
-  session.lane.submitMoves(() => {
+export function relocate(
+  session: Session,
+  block: DeviceBlock,
+  moves: readonly Move[],
+  updatePositions: () => void,
+): void {
+  const { lane } = session;
+  const tables = FollowingTable.affectedBy(block, moves);
+  const since = Position.moves;
+  lane.submitMoves(() => {
+    // A kernel can reach buffers through a table without naming them. So the moves wait for the
+    // tables' earlier users, and their later users wait for the moves.
+    if (tables.length > 0) lane.waitFor(tables.map((table) => table.exclusiveUse));
     for (const move of moves) submitMove(session, block, move);
+    updatePositions();
+    if (tables.length === 0) return;
+    lane.thread.waitFor(
+      moves.map(({ to, bytes }) => useOf({ block, byteOffset: to, bytes }, 'read')),
+    );
+    for (const table of tables) table.followMoves(session, since);
   });
 }
 

@@ -6,6 +6,15 @@ interface Releasable {
 
 const forgotten = new FinalizationRegistry<Releasable>((resource) => resource.release());
 
+function both(first: Releasable, second: Releasable): Releasable {
+  return {
+    release(): void {
+      first.release();
+      second.release();
+    },
+  };
+}
+
 // Registering costs more than a pooled allocation, and most buffers that die young are disposed
 // properly. So only those that outlive a turn of the event loop, or a crowd, are registered.
 const young: Shared[] = [];
@@ -17,7 +26,9 @@ let isTurnDue = false;
  * Garbage collection releases what they forget.
  */
 export class Shared {
-  readonly #resource: Releasable;
+  /** Whether the runtime keeps the bytes up to date, so that only kernels may read them. */
+  isSealed = false;
+  #resource: Releasable;
   #holders = 1;
   #isRegistered = false;
 
@@ -38,6 +49,15 @@ export class Shared {
       shared.#isRegistered = true;
       forgotten.register(shared, shared.#resource, shared);
     }
+  }
+
+  /** The keeper is released with the bytes. It must not refer to this, or neither is collected. */
+  seal(keeper: Releasable): void {
+    this.isSealed = true;
+    this.#resource = both(keeper, this.#resource);
+    if (!this.#isRegistered) return;
+    forgotten.unregister(this);
+    forgotten.register(this, this.#resource, this);
   }
 
   hold(): void {

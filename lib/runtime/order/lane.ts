@@ -5,6 +5,7 @@ import { type WaitOptions, waitFor } from '../../waiting.js';
 import { DeviceQueue, type Losable } from './device-queue.js';
 import { ThreadQueue } from './thread-queue.js';
 import { allReached, type Outcome, type Point, whenAllReached } from './timeline.js';
+import type { Use } from './usage.js';
 
 /** How many operations a stream holds back, beyond those that the driver has. */
 export const maxHeldOperations = 4096;
@@ -79,6 +80,16 @@ export class Lane {
     }
     submit();
     this.#movesEnd = { queue: this.queue.submitted, thread: this.#thread?.submitted ?? 0 };
+  }
+
+  /** Holds all later work of the stream back as if it had the uses. */
+  waitFor(uses: readonly Use[]): void {
+    this.thread.waitFor(uses);
+    try {
+      this.queue.order(uses);
+    } catch (error) {
+      throw this.queue.refusal(error);
+    }
   }
 
   async ready(options: WaitOptions): Promise<void> {

@@ -11,6 +11,8 @@ interface Step {
   run: (() => void) | undefined;
 }
 
+const doNothing = (): void => {};
+
 // All queues share one slice of each turn of the event loop.
 const sliceMilliseconds = 2;
 let spent = 0;
@@ -59,6 +61,11 @@ export class ThreadQueue extends Timeline {
     this.#steps.set(ticket, { after, run });
     if (!this.#isActive) this.#work();
     return ticket;
+  }
+
+  /** Holds the later steps back as if this one had the uses. */
+  waitFor(uses: readonly Use[]): void {
+    this.submit(uses, doNothing, doNothing);
   }
 
   cancel(ticket: Ticket): void {

@@ -1,33 +1,9 @@
 // A backed reservation whose free bytes are not in one piece. The device has no other memory left.
 import assert from 'node:assert/strict';
-import { basicKernels, mixed, pattern } from '../../../dist/verify/conformance/basic-kernels.js';
+import { mixed, pattern } from '../../../dist/verify/conformance/basic-kernels.js';
+import { leaveNoMemory, prepare, scatter, size } from './full-reservation.js';
 
-const size = 2 ** 22;
 const bytesOf = (buffers) => buffers.reduce((sum, { byteLength }) => sum + byteLength, 0);
-
-/** With this budget a slot of staging has 1 MiB, so that a move takes several pieces. */
-async function prepare({ open, selector, gpu }, placement = 'device') {
-  const device = await open(selector, { budget: 16 * size });
-  const mix = await device.compile(basicKernels.source, basicKernels.contracts.mix);
-  const reservation = await device.memory.reserve(size, { label: 'slot', backed: true, placement });
-  await device.synchronize();
-  const alloc = (length, more) => device.alloc('u32', length, { reservation, placement, ...more });
-  const allocRest = (more) => alloc((reservation.bytes - reservation.used) / 4, more);
-  const takeAllElse = async () => {
-    await device.memory.trim();
-    const { budget, reserved } = device.memory.stats();
-    await device.memory.reserve(budget - reserved);
-    gpu?.capMemory(gpu.stats().allocatedBytes);
-  };
-  return { device, mix, reservation, alloc, allocRest, takeAllElse };
-}
-
-/** Leaves a gap of `gapBytes` below each buffer. */
-function scatter(alloc, gapBytes, lengths) {
-  const pairs = lengths.map((length) => [alloc(gapBytes / 4), alloc(length)]);
-  for (const [gap] of pairs) gap.dispose();
-  return pairs.map(([, buffer]) => buffer);
-}
 
 const keepsContents = (placement, gapBytes, lengths) => async (context) => {
   const { device, alloc, allocRest, takeAllElse } = await prepare(context, placement);
@@ -95,7 +71,7 @@ export const scenarios = {
     const [low, mapped, high] = scatter(alloc, 2 ** 20, [64, 64, 64]);
     await high.write(pattern(64));
     const mapping = await mapped.view(1).map('write');
-    assert.throws(allocRest, { code: 'out-of-memory', message: /"slot" are split up by .*mapped/ });
+    assert.throws(allocRest, { code: 'busy', message: /mapped buffer of "slot" must move/ });
     // Each side of it can still be made one piece.
     const sides = [alloc(2 ** 19), alloc(2 ** 19 - 3 * 64)];
     mapping.array.fill(8);
@@ -107,16 +83,44 @@ export const scenarios = {
     assert.deepEqual(await high.read(), pattern(64));
   },
 
-  async "a buffer in a pointer table stays where it is, and the budget's free bytes serve"(
-    context,
-  ) {
-    const { device, alloc, allocRest } = await prepare(context);
-    const [listed] = scatter(alloc, 2 ** 21, [64]);
-    const addressOf = (buffer) => device.pointerTable([buffer.view(1)]).read();
-    const [address, { reserved }] = [await addressOf(listed), device.memory.stats()];
+  async "a mapped buffer that is in the way lets the budget's free bytes serve"(context) {
+    const { device, alloc, allocRest } = await prepare(context, 'pinned');
+    const [mapped] = scatter(alloc, 2 ** 21, [64]);
+    const mapping = await mapped.map('write');
+    const { reserved } = device.memory.stats();
     const rest = allocRest();
     assert.equal(device.memory.stats().reserved, reserved + rest.byteLength);
-    assert.deepEqual(await addressOf(listed), address);
+    mapping.array.fill(8);
+    mapping.dispose();
+    assert.deepEqual(await mapped.read(), new Uint32Array(64).fill(8));
+  },
+
+  async 'the room for alignment grows with the reservation'(context) {
+    const device = await context.open(context.selector, { budget: 2 ** 28 });
+    const reservation = await device.memory.reserve(2 ** 27, { backed: true });
+    await leaveNoMemory(device, context.gpu);
+    const alloc = (bytes) => device.alloc('u8', bytes, { reservation, zero: false });
+    const stated = 1024 + 2 ** 27 / 2 ** 18;
+    const small = Array.from({ length: stated - 1 }, () => alloc(1));
+    const rest = alloc(reservation.bytes - reservation.used);
+    assert.equal(bytesOf([...small, rest]), 2 ** 27);
+
+    rest.dispose();
+    small.push(...Array.from({ length: 100 }, () => alloc(1)));
+    assert.throws(() => alloc(reservation.bytes - reservation.used), {
+      code: 'limit-exceeded',
+      remedy: /rounded up to 256 bytes/,
+    });
+  },
+
+  async 'any number of buffers fit if their rounded sizes were reserved'(context) {
+    const device = await context.open(context.selector, { budget: 2 ** 26 });
+    const reservation = await device.memory.reserve(20_000 * 512, { backed: true });
+    await leaveNoMemory(device, context.gpu);
+    for (let count = 0; count < 20_000; count++) {
+      device.alloc('u8', 257, { reservation, zero: false });
+    }
+    assert.equal(reservation.used, 20_000 * 257);
   },
 
   async 'thousands of small buffers need no budget for their alignment'({ open, selector }) {

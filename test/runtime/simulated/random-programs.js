@@ -225,9 +225,17 @@ class Program {
 
 /** Keeps tight reservations full, so that buffers wait for their memory or have to move. */
 class CrowdedProgram extends Program {
+  tables = [];
+
   actionNames() {
     const others = super.actionNames().filter((name) => !name.endsWith('reserve'));
-    return [...others, ...Array(12).fill('allocate'), ...Array(6).fill('dispose')];
+    return [
+      ...others,
+      'gather',
+      'gather',
+      ...Array(12).fill('allocate'),
+      ...Array(6).fill('dispose'),
+    ];
   }
 
   async run(steps) {
@@ -243,8 +251,37 @@ class CrowdedProgram extends Program {
       }
     }
     this.actions.allocate = () => this.allocateFromReservation();
+    this.actions.list = () => this.list();
+    this.actions.gather = () => this.gather();
     await super.run(2 * steps);
     for (const filler of fillers) filler.dispose();
+    for (const { table } of this.tables) table.dispose();
+  }
+
+  list() {
+    const left = this.view();
+    const right = this.view(this.buffers.filter(({ site }) => site === left.site));
+    const { held } = this.pick(this.reservations.filter(({ site }) => site === left.site));
+    if (held.bytes - held.used < 16) return;
+    if (this.tables.length > 3) this.take(this.tables).table.dispose();
+    const table = left.site.device.pointerTable([left.buffer, right.buffer], { reservation: held });
+    this.tables.push({ table, left, right });
+  }
+
+  gather() {
+    const live = this.tables.filter(
+      ({ left, right }) => !left.buffer.disposed && !right.buffer.disposed,
+    );
+    if (live.length === 0) return;
+    const { table, left, right } = this.pick(live);
+    const { firsts, out } = left.site;
+    const gather = () => {
+      firsts.launch({ table, out, left: left.buffer, right: right.buffer }, this.on(left));
+      return out.read();
+    };
+    const expected = Int32Array.of(left.model[0], right.model[0]);
+    const reads = [left, right].map(({ model }) => ({ model: model.subarray(0, 1) }));
+    return this.attempt(reads, [], gather, () => (actual) => assert.deepEqual(actual, expected));
   }
 
   allocateFromReservation() {
@@ -262,7 +299,11 @@ class CrowdedProgram extends Program {
 async function openSite(open, id) {
   const device = await open(id, { budget });
   const mix = await device.compile(basicKernels.source, basicKernels.contracts.mix);
-  return { device, mix, streams: [device.stream, device.createStream(), device.createStream()] };
+  const listing = basicKernels.contracts.firsts;
+  const params = listing.params.map((param) => ({ ...param, type: 'u32' }));
+  const firsts = await device.compile(basicKernels.source, { ...listing, params });
+  const streams = [device.stream, device.createStream(), device.createStream()];
+  return { device, mix, firsts, out: device.alloc('i32', 2), streams };
 }
 
 const fromSeeds =
@@ -274,8 +315,8 @@ const fromSeeds =
         throw new Error(`seed ${seed}: ${error.stack}`);
       });
     }
-    for (const { device, mix } of sites) {
-      mix.dispose();
+    for (const { device, mix, firsts, out } of sites) {
+      for (const own of [mix, firsts, out]) own.dispose();
       await device.memory.trim();
       const holders = device.memory.stats().holders.filter(({ label }) => label !== 'staging');
       assert.deepEqual(holders, []);

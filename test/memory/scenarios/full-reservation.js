@@ -1,0 +1,33 @@
+import { basicKernels } from '../../../dist/verify/conformance/basic-kernels.js';
+
+export const size = 2 ** 22;
+
+const held = new WeakMap();
+
+/** Takes the rest of the budget and, on the simulator, of the driver's memory. */
+export async function leaveNoMemory(device, gpu) {
+  await device.memory.trim();
+  const { budget, reserved } = device.memory.stats();
+  // A reservation that nobody holds would be collected.
+  held.set(device, await device.memory.reserve(budget - reserved));
+  gpu?.capMemory(gpu.stats().allocatedBytes);
+}
+
+/** With this budget a slot of staging has 1 MiB, so that a move takes several pieces. */
+export async function prepare({ open, selector, gpu }, placement = 'device') {
+  const device = await open(selector, { budget: 16 * size });
+  const mix = await device.compile(basicKernels.source, basicKernels.contracts.mix);
+  const reservation = await device.memory.reserve(size, { label: 'slot', backed: true, placement });
+  await device.synchronize();
+  const alloc = (length, more) => device.alloc('u32', length, { reservation, placement, ...more });
+  const allocRest = (more) => alloc((reservation.bytes - reservation.used) / 4, more);
+  const takeAllElse = () => leaveNoMemory(device, gpu);
+  return { device, mix, reservation, alloc, allocRest, takeAllElse };
+}
+
+/** Leaves a gap of `gapBytes` below each buffer. */
+export function scatter(alloc, gapBytes, lengths) {
+  const pairs = lengths.map((length) => [alloc(gapBytes / 4), alloc(length)]);
+  for (const [gap] of pairs) gap.dispose();
+  return pairs.map(([, buffer]) => buffer);
+}
