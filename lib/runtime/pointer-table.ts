@@ -28,9 +28,10 @@ export function createPointerTable(
   session.lane.admit();
   const entries = targets.map((target) => new Place(target));
   const table = allocateRegion(session, 'u64', entries.length, { placement, budget, reservation });
-  storeAddresses(session, table, entries);
   if (entries.some(({ position }) => position.canMove)) {
     table.memory.seal(new FollowingTable(new Place(table), entries));
+    session.lane.finishMovesFirst();
   }
+  storeAddresses(session, table, entries);
   return table;
 }

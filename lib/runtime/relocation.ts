@@ -18,18 +18,16 @@ export function relocate(
   updatePositions: () => void,
 ): void {
   const { lane } = session;
-  const tables = FollowingTable.affectedBy(block, moves);
+  const tables = FollowingTable.into(block);
   const since = Position.moves;
   lane.submitMoves(() => {
-    // A kernel can reach buffers through a table without naming them. So the moves wait for the
-    // tables' earlier users, and their later users wait for the moves.
-    if (tables.length > 0) lane.waitFor(tables.map((table) => table.exclusiveUse));
+    // A kernel on any stream may be reaching the buffers through a table, without naming them.
+    if (tables) lane.waitFor([...session.lanes].flatMap(({ tail }) => tail));
     for (const move of moves) submitMove(session, block, move);
     updatePositions();
-    if (tables.length === 0) return;
-    lane.thread.waitFor(
-      moves.map(({ to, bytes }) => useOf({ block, byteOffset: to, bytes }, 'read')),
-    );
+    if (!tables) return;
+    // Later launches wait for their table, so it is rewritten last.
+    lane.thread.waitFor([[lane.queue, lane.queue.submitted]]);
     for (const table of tables) table.followMoves(session, since);
   });
 }

@@ -5,7 +5,6 @@ import { type WaitOptions, waitFor } from '../../waiting.js';
 import { DeviceQueue, type Losable } from './device-queue.js';
 import { ThreadQueue } from './thread-queue.js';
 import { allReached, type Outcome, type Point, whenAllReached } from './timeline.js';
-import type { Use } from './usage.js';
 
 /** How many operations a stream holds back, beyond those that the driver has. */
 export const maxHeldOperations = 4096;
@@ -82,14 +81,22 @@ export class Lane {
     this.#movesEnd = { queue: this.queue.submitted, thread: this.#thread?.submitted ?? 0 };
   }
 
-  /** Holds all later work of the stream back as if it had the uses. */
-  waitFor(uses: readonly Use[]): void {
-    this.thread.waitFor(uses);
+  /** Holds all later work of the stream back until the points are reached. */
+  waitFor(points: readonly Point[]): void {
+    const { queue, thread } = this;
+    thread.waitFor(points);
     try {
-      this.queue.order(uses);
+      queue.follow(thread, thread.submitted);
     } catch (error) {
-      throw this.queue.refusal(error);
+      throw queue.refusal(error);
     }
+  }
+
+  /** Holds the thread's later work back until the device has made the moves so far. */
+  finishMovesFirst(): void {
+    const { queue } = this;
+    const ticket = this.#movesEnd.queue;
+    if (ticket > queue.completed) this.thread.waitFor([[queue, ticket]]);
   }
 
   async ready(options: WaitOptions): Promise<void> {

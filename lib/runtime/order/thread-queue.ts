@@ -48,24 +48,16 @@ export class ThreadQueue extends Timeline {
 
   /** `run` should take a millisecond or so. It runs at once if nothing stands in its way. */
   submit(uses: readonly Use[], onFailed: HeldWork['onFailed'], run: () => void): Ticket {
-    const ticket = ++this.submitted;
     const prerequisites = new Prerequisites();
     for (const { usage, start, end, writes } of uses) {
       usage.tracker.conflicts(start, end, writes, prerequisites);
     }
-    const after = prerequisites.points.filter(([timeline]) => timeline !== this);
-    for (const [timeline, needed] of after) timeline.expect(needed);
-    for (const use of uses) use.usage.record(use, this, ticket);
-    hold({ timeline: this, ticket, uses, onFailed });
-
-    this.#steps.set(ticket, { after, run });
-    if (!this.#isActive) this.#work();
-    return ticket;
+    return this.#add(prerequisites.points, uses, onFailed, run);
   }
 
-  /** Holds the later steps back as if this one had the uses. */
-  waitFor(uses: readonly Use[]): void {
-    this.submit(uses, doNothing, doNothing);
+  /** Holds the later steps back until the points are reached. */
+  waitFor(points: readonly Point[]): void {
+    this.#add(points, [], doNothing, doNothing);
   }
 
   cancel(ticket: Ticket): void {
@@ -81,6 +73,23 @@ export class ThreadQueue extends Timeline {
   /** All its work must have completed. */
   close(): Promise<void> {
     return native.release(this.handle);
+  }
+
+  #add(
+    points: readonly Point[],
+    uses: readonly Use[],
+    onFailed: HeldWork['onFailed'],
+    run: () => void,
+  ): Ticket {
+    const ticket = ++this.submitted;
+    const after = points.filter(([timeline]) => timeline !== this);
+    for (const [timeline, needed] of after) timeline.expect(needed);
+    for (const use of uses) use.usage.record(use, this, ticket);
+    hold({ timeline: this, ticket, uses, onFailed });
+
+    this.#steps.set(ticket, { after, run });
+    if (!this.#isActive) this.#work();
+    return ticket;
   }
 
   #work(): void {

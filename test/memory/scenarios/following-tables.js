@@ -33,6 +33,10 @@ async function prepareKernel(context, placement) {
   return { ...prepared, kernel, argsFor };
 }
 
+function delay(ballast, options) {
+  for (let count = 0; count < 100; count++) ballast.fill(count, options);
+}
+
 const writePatterns = (buffers) =>
   Promise.all(buffers.map((buffer, seed) => buffer.write(pattern(buffer.length, seed))));
 
@@ -56,7 +60,7 @@ async function launchAroundMoves(context, placement, placeTable, isLate) {
 
   context.gpu?.pause();
   kernel.launch(before, { stream });
-  if (isLate) for (let count = 0; count < 100; count++) ballast.fill(count);
+  if (isLate) delay(ballast);
   const rest = allocRest();
   kernel.launch(after, { stream });
   context.gpu?.resume();
@@ -106,6 +110,62 @@ export const scenarios = {
         rest.dispose();
       }
       await device.dispose();
+    }
+  },
+
+  async 'moves wait for the launch of a table that is gone'(context) {
+    for (const placement of ['device', 'pinned']) {
+      const { device, kernel, argsFor, alloc, allocRest } = await prepareKernel(context, placement);
+      const [stream, ballast] = [device.createStream(), device.alloc('u32', 2 ** 20)];
+      const [listed] = scatter(alloc, 2 ** 21, [64]);
+      listed.fill(7);
+      const args = argsFor(device.pointerTable([listed]));
+      await device.synchronize();
+      context.gpu?.pause();
+      delay(ballast, { stream });
+      kernel.launch(args, { stream });
+      args.table.dispose();
+      allocRest();
+      context.gpu?.resume();
+      assert.deepEqual([(await args.out.read())[0], (await listed.read())[0]], [7, 8]);
+      await device.dispose();
+    }
+  },
+
+  async 'a new table waits for moves that are under way'(context) {
+    const { device, kernel, alloc, allocRest } = await prepareKernel(context);
+    const [stream, ballast] = [device.createStream(), device.alloc('u32', 2 ** 20)];
+    const [[listed], out] = [scatter(alloc, 2 ** 21, [64]), device.alloc('u32', 1)];
+    listed.fill(7);
+    device.alloc('u64', 1, { placement: 'pinned' }).dispose();
+    await device.synchronize();
+    context.gpu?.pause();
+    delay(ballast);
+    allocRest();
+    const table = device.pointerTable([listed], { placement: 'pinned' });
+    kernel.launch({ table, out, n: 1 }, { stream });
+    context.gpu?.resume();
+    assert.deepEqual([...(await out.read(undefined, { stream }))], [7]);
+  },
+
+  async 'a table of several pieces follows, and leaves room on the stream'(context) {
+    const { device, kernel, argsFor, alloc, allocRest } = await prepareKernel(context);
+    const [length, tail] = [150_000, 100];
+    const [gap, moved, plain] = [alloc(2 ** 18), alloc(length), device.alloc('u32', length)];
+    const [otherGap] = [alloc(2 ** 18), alloc(1)];
+    await Promise.all([moved.write(pattern(length)), plain.write(pattern(length))]);
+    const views = Array.from({ length }, (_, at) => (at % 2 ? moved : plain).view(at, 1));
+    const table = device.pointerTable(views);
+    context.gpu?.pause();
+    for (const unneeded of [gap, otherGap]) {
+      unneeded.dispose();
+      allocRest().dispose();
+    }
+    context.gpu?.resume();
+    for (const start of [0, length - tail]) {
+      const args = argsFor(table.view(start, tail));
+      kernel.launch(args);
+      assert.deepEqual(await args.out.read(), pattern(length).slice(start, start + tail));
     }
   },
 
