@@ -23,6 +23,8 @@ export class ReservedBytes implements Payer {
 
   readonly #pool = new Pool();
   readonly #allowance: Allowance;
+  /** An empty buffer uses no bytes, but has its address in the backing. */
+  #buffers = 0;
 
   /** The bytes have been taken from the account's ledger. */
   constructor(account: Account, label: string, bytes: number) {
@@ -43,11 +45,13 @@ export class ReservedBytes implements Payer {
     const { block, position, release } =
       this.backing?.allocate(bytes, placement) ?? this.#takeBlock(bytes, placement);
     this.used += bytes;
+    this.#buffers++;
     return {
       block,
       position,
       release: () => {
         this.used -= bytes;
+        this.#buffers--;
         release();
         if (this.isClosed) this.#giveBackUnused();
       },
@@ -72,7 +76,7 @@ export class ReservedBytes implements Payer {
   shrink(bytes: number): void {
     if (bytes === this.size) return;
     const block = this.backing?.block;
-    if (block && (this.used > 0 || !this.account.source.isIdle(block))) {
+    if (block && (!this.#isEmpty || !this.account.source.isIdle(block))) {
       const message = `"${this.label}" is one allocation, so it shrinks only while it is empty and the device is idle`;
       throw new KernelpactError('busy', message);
     }
@@ -91,6 +95,10 @@ export class ReservedBytes implements Payer {
     this.size = 0;
     this.account.reservations.delete(this);
     this.#giveBackUnused();
+  }
+
+  get #isEmpty(): boolean {
+    return this.used === 0 && this.#buffers === 0;
   }
 
   #checkRoom(bytes: number): void {
@@ -137,7 +145,7 @@ export class ReservedBytes implements Payer {
 
   #giveBackUnused(): void {
     this.emptyPool();
-    if (this.backing && this.used === 0) {
+    if (this.backing && this.#isEmpty) {
       const { block } = this.backing;
       this.backing = undefined;
       this.#free(block);
