@@ -29,6 +29,12 @@ export function checkWait(what: string, { signal, timeout }: WaitOptions): void 
   if (signal?.aborted) throw abortError(what, signal);
 }
 
+/** For a further stage of a wait, which began at this time of `performance.now()`. */
+export function restOfWait({ signal, timeout }: WaitOptions, began: number): WaitOptions {
+  const left = timeout && Math.max(0, Math.ceil(timeout - (performance.now() - began)));
+  return { signal, timeout: left };
+}
+
 /** `start` begins the wait and returns what calls it off. */
 export function waitFor<T>(
   what: string,

@@ -54,17 +54,12 @@ export class Arena {
   }
 
   /**
-   * Slides tenants together until there is a gap for `bytes`, unless anchors or padding rule that
-   * out. `move` must shift their contents, as `BlockSource.move` does.
+   * Slides tenants together until there is a gap for `bytes`, unless padding rules that out.
+   * `move` must shift their contents, as `BlockSource.move` does.
    */
   makeGap(bytes: number, move: (moves: Move[], updatePositions: () => void) => void): void {
     const slide = cheapestSlide([...this.#tenants], this.#blockBytes, padded(bytes));
     if (slide) move(movesOf(slide), () => this.#pack(slide));
-  }
-
-  /** Whether the gaps would hold `bytes` if they were one. */
-  hasRoomFor(bytes: number): boolean {
-    return this.#gaps.reduce((sum, { start, end }) => sum + end - start, 0) >= padded(bytes);
   }
 
   #pack(slide: Slide): void {

@@ -42,6 +42,7 @@ export class Backing {
     return this.#arena.take(bytes);
   }
 
+  /** Only past the limit of `Arena.blockBytes`. */
   #allocateApart(bytes: number): Allotment {
     try {
       // No budget is charged for rounding, so it is not for what rounding has displaced.
@@ -50,18 +51,10 @@ export class Backing {
       return this.#account.allocate(bytes, this.block.placement);
     } catch (cause) {
       if (!(cause instanceof KernelpactError) || cause.code !== 'out-of-memory') throw cause;
-      throw this.#refusal(bytes, cause);
+      const message = `"${this.#label}" has more buffers than it has room to align`;
+      const remedy = `Reserve each buffer's size rounded up to ${contractLimits.align} bytes, or use views.`;
+      throw new KernelpactError('limit-exceeded', message, { remedy, cause });
     }
-  }
-
-  #refusal(bytes: number, cause: KernelpactError): KernelpactError {
-    if (this.#arena.hasRoomFor(bytes)) {
-      const message = `A mapped buffer of "${this.#label}" must move to make room for ${bytes} bytes`;
-      return new KernelpactError('busy', message, { remedy: 'Dispose the mapping first.', cause });
-    }
-    const message = `"${this.#label}" has more buffers than it has room to align`;
-    const remedy = `Reserve each buffer's size rounded up to ${contractLimits.align} bytes, or use views.`;
-    return new KernelpactError('limit-exceeded', message, { remedy, cause });
   }
 
   #allocateCrowdedOut(bytes: number): Allotment {

@@ -9,7 +9,7 @@ import {
   invalidArgument,
 } from '../arguments.js';
 import { KernelpactError } from '../errors.js';
-import { checkWait, type WaitOptions, waitFor, waitOptionNames } from '../waiting.js';
+import { checkWait, restOfWait, type WaitOptions, waitFor, waitOptionNames } from '../waiting.js';
 import { Account } from './account.js';
 import { Arena } from './arena.js';
 import { type Block, type Placement, placements } from './blocks.js';
@@ -74,11 +74,7 @@ export class MemoryBudget implements Disposable {
     const began = performance.now();
     await this.take(label, checkCount('bytes', bytes), options);
     const reserved = new ReservedBytes(this.#account, label, bytes);
-    if (backing) {
-      const { signal, timeout } = options;
-      const left = timeout && Math.max(0, Math.ceil(timeout - (performance.now() - began)));
-      await this.#back(reserved, backing, { signal, timeout: left });
-    }
+    if (backing) await this.#back(reserved, backing, restOfWait(options, began));
     return new Reservation(reserved);
   }
 

@@ -32,11 +32,6 @@ export function cheapestSlide(
   let first = 0;
   let moved = 0;
   for (const [last, tenant] of inOrder.entries()) {
-    if (tenant.position.anchors > 0) {
-      first = last + 1;
-      moved = 0;
-      continue;
-    }
     moved += tenant.size;
     const gapEnd = inOrder[last + 1]?.position.offset ?? blockBytes;
     while (first <= last && gapEnd - gapStartBefore(first) - moved >= wanted) {

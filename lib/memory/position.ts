@@ -8,8 +8,6 @@ export class Position {
   offset: number;
   /** What `moves` came to with this buffer's last move. */
   movedAt = 0;
-  /** How many mappings know its address. While any does, it cannot move. */
-  anchors = 0;
 
   constructor(offset: number) {
     this.offset = offset;

@@ -1,33 +1,36 @@
 import { checkChoice, disposedError } from '../arguments.js';
-import { native } from '../binding/runtime.js';
 import { arrayClasses, type ElementArrays, type ElementType } from '../contract/element-types.js';
 import { KernelpactError } from '../errors.js';
-import { checkWait, type WaitOptions } from '../waiting.js';
-import { checkArrayLength, newArray } from './arrays.js';
-import { useOf } from './device-block.js';
+import { checkWait, restOfWait, type WaitOptions } from '../waiting.js';
+import { checkArrayLength } from './arrays.js';
+import { type Mode, useOf } from './device-block.js';
+import { type MappedBytes, mapCopy, mapInPlace } from './mapped-bytes.js';
 import { Prerequisites } from './order/timeline.js';
-import { unusable } from './order/usage.js';
+import { type Use, unusable } from './order/usage.js';
 import type { Region } from './region.js';
 
 export type MapAccess = 'read' | 'write' | 'readwrite';
 
-/** A buffer's own bytes as a typed array. Conflicting device work is refused while it lasts. */
+/** A buffer's bytes as a typed array. Conflicting device work is refused while it lasts. */
 export interface Mapping<T extends ElementType = ElementType> extends Disposable {
   /** Detached on release. Writing to it under `read` access is a race with the device. */
   readonly array: ElementArrays[T];
   dispose(): void;
 }
 
-/** Returns the bytes, and what writes them back if the engine forced them to be a copy. */
-function expose({ block, byteOffset, bytes }: Region): [ArrayBuffer, (() => void)?] {
-  const direct = bytes > 0 ? native.mapMemory(block.handle, byteOffset, bytes) : undefined;
-  if (direct) return [direct];
-  const copy = newArray('u8', bytes);
-  native.copyOnHost(copy, 0, block.handle, byteOffset, bytes);
-  return [
-    copy.buffer as ArrayBuffer,
-    () => native.copyOnHost(block.handle, byteOffset, copy, 0, copy.length),
-  ];
+const modes = { read: 'read', write: 'overwrite', readwrite: 'update' } as const;
+
+/** Its range follows the buffer. */
+function movingUseOf(region: Region, mode: Mode): Use {
+  return {
+    ...useOf(region, mode),
+    get start() {
+      return useOf(region, mode).start;
+    },
+    get end() {
+      return useOf(region, mode).end;
+    },
+  };
 }
 
 export async function mapRegion(
@@ -44,34 +47,30 @@ export async function mapRegion(
       remedy: "Allocate the buffer with placement 'pinned' or 'shared'.",
     });
   }
-  const use = useOf(
-    source,
-    ({ read: 'read', write: 'overwrite', readwrite: 'update' } as const)[access],
-  );
+  const use = movingUseOf(source, modes[access]);
   const { usage } = use;
   usage.check(use);
 
   // The range is claimed before the wait, so that later work cannot slip in ahead.
   const region = source.retain();
   const session = region.device;
-  let memory: ArrayBuffer | undefined;
-  let writeBack: (() => void) | undefined;
+  let mapped: MappedBytes | undefined;
   const claim = {
     dispose(): void {
       if (!session.dependents.delete(claim)) return;
-      if (use.writes) writeBack?.();
-      if (memory) native.detach(memory);
+      mapped?.end();
       usage.mappings?.delete(use);
       if (usage.mappings?.size === 0) usage.mappings = undefined;
-      region.position.anchors--;
       region.dispose();
     },
   };
-  region.position.anchors++;
   session.dependents.add(claim);
   usage.mappings ??= new Set();
   usage.mappings.add(use);
 
+  // Buffers only move down. Holding any other in place could split a reservation's free bytes.
+  const staysPut = region.position.offset === 0;
+  const began = performance.now();
   try {
     const earlier = new Prerequisites();
     usage.tracker.conflicts(use.start, use.end, use.writes, earlier);
@@ -80,11 +79,13 @@ export async function mapRegion(
     const cause = use.reads && usage.damage?.within(use);
     if (cause) throw unusable(cause);
     usage.repair(use);
-    [memory, writeBack] = expose(region);
+    mapped = staysPut ? mapInPlace(region) : undefined;
+    mapped ??= await mapCopy(region, use.writes, restOfWait(options, began));
+    if (region.disposed) throw disposedError('device');
   } catch (error) {
     claim.dispose();
     throw error;
   }
-  const array = new arrayClasses[region.type](memory);
+  const array = new arrayClasses[region.type](mapped.memory);
   return { array, dispose: claim.dispose, [Symbol.dispose]: claim.dispose };
 }

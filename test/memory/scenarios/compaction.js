@@ -65,34 +65,81 @@ export const scenarios = {
     }
   },
 
-  async 'a mapped buffer stays where it is, until the mapping ends'(context) {
-    const { alloc, allocRest, takeAllElse } = await prepare(context, 'pinned');
-    await takeAllElse();
-    const [low, mapped, high] = scatter(alloc, 2 ** 20, [64, 64, 64]);
-    await high.write(pattern(64));
-    const mapping = await mapped.view(1).map('write');
-    assert.throws(allocRest, { code: 'busy', message: /mapped buffer of "slot" must move/ });
-    // Each side of it can still be made one piece.
-    const sides = [alloc(2 ** 19), alloc(2 ** 19 - 3 * 64)];
-    mapping.array.fill(8);
-    mapping.dispose();
-    for (const buffer of [...sides, low]) buffer.dispose();
+  async 'mapped buffers move, and their mappings go on working and excluding'(context) {
+    for (const placement of ['pinned', 'shared']) {
+      const { device, alloc, allocRest, takeAllElse } = await prepare(context, placement);
+      await takeAllElse();
+      const first = alloc(64);
+      const [read, written, replaced] = scatter(alloc, 2 ** 20, [64, 64, 64]);
+      await Promise.all([read.write(pattern(64)), written.write(pattern(64, 1))]);
+      const views = [first, read, written.view(1), replaced];
+      const accesses = ['write', 'read', 'readwrite', 'write'];
+      const mappings = await Promise.all(views.map((view, at) => view.map(accesses[at])));
+      const [inPlace, reader, updater, writer] = mappings.map(({ array }) => array);
 
-    allocRest();
-    assert.deepEqual(await mapped.read(), new Uint32Array(64).fill(8, 1));
-    assert.deepEqual(await high.read(), pattern(64));
+      context.gpu?.pause();
+      const rest = allocRest();
+      assert.equal(bytesOf([first, read, written, replaced, rest]), size);
+      for (const view of views) assert.throws(() => view.fill(1), { code: 'busy' });
+      written.view(0, 1).fill(4);
+      assert.deepEqual([reader, updater], [pattern(64), pattern(64, 1).subarray(1)]);
+      inPlace.fill(7);
+      updater.fill(8, 1);
+      writer.fill(9);
+      for (const mapping of mappings) mapping.dispose();
+      assert.equal(bytesOf([inPlace, reader, updater, writer]), 0);
+      context.gpu?.resume();
+
+      assert.deepEqual(await first.read(), new Uint32Array(64).fill(7));
+      assert.deepEqual(await read.read(), pattern(64));
+      assert.deepEqual(await written.read(), pattern(64, 1).fill(4, 0, 1).fill(8, 2));
+      assert.deepEqual(await replaced.read(), new Uint32Array(64).fill(9));
+      assert.deepEqual(await rest.read(), new Uint32Array(rest.length));
+      context.gpu?.reset();
+      await device.dispose();
+    }
   },
 
-  async "a mapped buffer that is in the way lets the budget's free bytes serve"(context) {
-    const { device, alloc, allocRest } = await prepare(context, 'pinned');
-    const [mapped] = scatter(alloc, 2 ** 21, [64]);
-    const mapping = await mapped.map('write');
-    const { reserved } = device.memory.stats();
-    const rest = allocRest();
-    assert.equal(device.memory.stats().reserved, reserved + rest.byteLength);
-    mapping.array.fill(8);
-    mapping.dispose();
-    assert.deepEqual(await mapped.read(), new Uint32Array(64).fill(8));
+  async 'a buffer can move while its mapping is awaited'(context) {
+    const { device, mix, alloc, allocRest } = await prepare(context, 'pinned');
+    const [input, out] = scatter(alloc, 2 ** 20, [100, 100]);
+    await input.write(pattern(100));
+    context.gpu?.pause();
+    mix.launch({ in: input, out, salt: 1, n: 100 }, { stream: device.createStream() });
+    const mapped = out.map('read');
+    allocRest();
+    context.gpu?.resume();
+    assert.deepEqual((await mapped).array, mixed(pattern(100), new Uint32Array(100), 1));
+  },
+
+  async 'a mapping that is a copy can be aborted, and ends with its device'(context) {
+    const { device, alloc } = await prepare(context, 'pinned');
+    const [buffer] = scatter(alloc, 256, [2 ** 19]);
+    buffer.fill(3);
+    const controller = new AbortController();
+    const aborted = buffer.map('write', { signal: controller.signal });
+    controller.abort();
+    await assert.rejects(aborted, { code: 'aborted' });
+    const { array } = await buffer.map('readwrite');
+    assert.deepEqual(array, new Uint32Array(2 ** 19).fill(3));
+    await device.dispose();
+    assert.equal(array.length, 0);
+  },
+
+  async 'an empty buffer outlives its reservation'(context) {
+    const { device, reservation, alloc } = await prepare(context);
+    const empty = alloc(0);
+    await device.synchronize();
+    assert.throws(() => reservation.shrink(1), { code: 'busy' });
+    reservation.dispose();
+    await device.memory.trim();
+    const labels = () => device.memory.stats().holders.map(({ label }) => label);
+    assert.ok(labels().includes('slot'));
+    device.pointerTable([empty]).dispose();
+    await device.synchronize();
+    empty.dispose();
+    await device.memory.trim();
+    assert.ok(!labels().includes('slot'));
   },
 
   async 'the room for alignment grows with the reservation'(context) {

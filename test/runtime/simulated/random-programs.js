@@ -243,11 +243,12 @@ class CrowdedProgram extends Program {
     for (const site of this.sites) {
       const { device } = site;
       const unbacked = await device.memory.reserve(crowd);
-      const reservation = await device.memory.reserve(crowd, { backed: true });
-      this.reservations.push({ site, held: unbacked }, { site, held: reservation });
+      const placement = this.pick(['device', 'pinned']);
+      const reservation = await device.memory.reserve(crowd, { backed: true, placement });
+      this.reservations.push({ site, held: unbacked }, { site, held: reservation, placement });
       // These use up the backing's room for alignment, in which the rest would never have to move.
       for (let count = 0; count < 1010; count++) {
-        fillers.push(device.alloc('u8', 1, { reservation, zero: false }));
+        fillers.push(device.alloc('u8', 1, { reservation, placement, zero: false }));
       }
     }
     this.actions.allocate = () => this.allocateFromReservation();
@@ -261,10 +262,12 @@ class CrowdedProgram extends Program {
   list() {
     const left = this.view();
     const right = this.view(this.buffers.filter(({ site }) => site === left.site));
-    const { held } = this.pick(this.reservations.filter(({ site }) => site === left.site));
+    const own = this.reservations.filter(({ site }) => site === left.site);
+    const { held, placement } = this.pick(own);
     if (held.bytes - held.used < 16) return;
     if (this.tables.length > 3) this.take(this.tables).table.dispose();
-    const table = left.site.device.pointerTable([left.buffer, right.buffer], { reservation: held });
+    const options = { reservation: held, placement };
+    const table = left.site.device.pointerTable([left.buffer, right.buffer], options);
     this.tables.push({ table, left, right });
   }
 
@@ -285,11 +288,11 @@ class CrowdedProgram extends Program {
   }
 
   allocateFromReservation() {
-    const { site, held } = this.pick(this.reservations);
+    const { site, held, placement: backing } = this.pick(this.reservations);
     const free = Math.floor((held.bytes - held.used) / 4);
     const length = Math.min(free, 1 + this.below(crowd / 10));
     if (length === 0) return;
-    const placement = held.backed ? 'device' : this.pick(['device', 'device', 'pinned', 'shared']);
+    const placement = backing ?? this.pick(['device', 'device', 'pinned', 'shared']);
     const options = { placement, reservation: held, ...this.on({ site }) };
     const buffer = site.device.alloc('u32', length, options);
     this.buffers.push({ site, buffer, model: new Uint32Array(length) });
