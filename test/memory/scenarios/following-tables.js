@@ -132,6 +132,18 @@ export const scenarios = {
     }
   },
 
+  async 'a launch on another stream waits for the last of many moves'(context) {
+    const { device, kernel, argsFor, alloc, allocRest } = await prepareKernel(context);
+    const stream = device.createStream();
+    const last = scatter(alloc, 2048, Array(1000).fill(64)).at(-1);
+    last.fill(7);
+    const args = argsFor(device.pointerTable([last], { placement: 'pinned' }));
+    await device.synchronize();
+    allocRest();
+    kernel.launch(args, { stream });
+    assert.deepEqual([...(await args.out.read(undefined, { stream }))], [7]);
+  },
+
   async 'a new table waits for moves that are under way'(context) {
     const { device, kernel, alloc, allocRest } = await prepareKernel(context);
     const [stream, ballast] = [device.createStream(), device.alloc('u32', 2 ** 20)];
