@@ -32,6 +32,16 @@ KERNELPACT_INLINE float reciprocal(float x) {
 KERNELPACT_INLINE unsigned laneIndex() { return threadIdx.x % kWave; }
 KERNELPACT_INLINE unsigned waveIndex() { return threadIdx.x / kWave; }
 
+// Known to be the same in every lane, it keeps addresses and branches that follow from it in scalar
+// registers. The whole wave must call it.
+KERNELPACT_INLINE unsigned scalarWaveIndex() {
+#if defined(KERNELPACT_NVIDIA)
+  return __shfl_sync(~0U, waveIndex(), 0);
+#else
+  return __builtin_amdgcn_readfirstlane(waveIndex());
+#endif
+}
+
 KERNELPACT_INLINE void syncBlock() { __syncthreads(); }
 
 // These combine the lanes whose numbers differ only in the bits from First up to, but without, End.

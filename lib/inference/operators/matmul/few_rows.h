@@ -77,8 +77,7 @@ __global__ LAUNCH_BOUNDS(Waves* kWave) void matmulFewRows(const Element* x, cons
   const auto sharedOf = [](unsigned wave) {
     return SharedTile<Depth>{sharedElements()}.from(wave * (kSide + Columns));
   };
-  // In a scalar register, it keeps the loop's addresses and branches scalar too.
-  const unsigned wave = __builtin_amdgcn_readfirstlane(waveIndex());
+  const unsigned wave = scalarWaveIndex();
   const SharedTile<Depth> xTile = sharedOf(wave), weightTile = xTile.from(kSide);
   const unsigned firstRow = blockIdx.y * kSide, firstColumn = blockIdx.x * Columns;
   x += size_t{firstRow} * k;

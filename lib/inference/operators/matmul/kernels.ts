@@ -84,9 +84,9 @@ const denseRows: RowLayout[] = [
   [4, 4, 4, 8, 2],
 ];
 const quantisedRows: RowLayout[] = [
+  [2, 2, 1, 4, 7],
   [2, 1, 2, 8, 4],
   [4, 2, 1, 4, 4],
-  [4, 2, 2, 4, 4],
 ];
 
 export const rowLayoutsOf = (format: TensorFormat): RowLayout[] =>

@@ -121,6 +121,15 @@ KERNELPACT_INLINE float sumOfTeam(const DotPair (&dots)[Columns / 2], unsigned t
   return sum;
 }
 
+// NVIDIA's compiler would otherwise work the address out again for each load from the row.
+KERNELPACT_INLINE const uint8_t* computedOnce(const uint8_t* row) {
+#if defined(KERNELPACT_NVIDIA)
+  asm("" : "+l"(row));
+  __builtin_assume(__isGlobal(row));
+#endif
+  return row;
+}
+
 // A wave takes Columns rows of weights at a time, and a lane has Loads loads of each in flight.
 // Teams of Split waves share those rows, and split k. The grid has at most Blocks for each compute
 // unit, which loop over the rows, so that x is staged seldom.
@@ -135,8 +144,10 @@ __global__ RESIDENT_LAUNCH_BOUNDS(Waves* kWave, Blocks) void matmulOneRow(
   constexpr unsigned kBlockColumns = Waves / Split * Columns;
   const Weights<Format> weights(weight, k);
   const unsigned count = n << gated, stride = gridDim.x * kBlockColumns;
-  const unsigned teamColumn = waveIndex() / Split * Columns;
-  const unsigned start = waveIndex() % Split * kWave * Loaded::kCount;
+  // Quantised weights are bound by arithmetic, and dense ones by how soon their loads start.
+  const unsigned wave = kIsQuantised<Format> ? scalarWaveIndex() : waveIndex();
+  const unsigned teamColumn = wave / Split * Columns;
+  const unsigned start = wave % Split * kWave * Loaded::kCount;
   // A gate and what it multiplies count as neighbours, so that one wave has both.
   const unsigned toFactor = gated * n;
   const auto weightRowOf = [=](unsigned column) {
@@ -148,18 +159,25 @@ __global__ RESIDENT_LAUNCH_BOUNDS(Waves* kWave, Blocks) void matmulOneRow(
 
   // Past the end, a lane has zeros, or other weights of the same row. There, x is zeros.
   Loaded loaded[Loads][Columns] = {};
-  const auto fetch = [&](unsigned first, unsigned done) {
+  const uint8_t* rows[Columns];
+  const auto aimAt = [&](unsigned first) {
+#pragma unroll
+    for (unsigned column = 0; column < Columns; ++column) {
+      rows[column] = computedOnce(weights.row(weightRowOf(first + teamColumn + column)));
+    }
+  };
+  const auto fetch = [&](unsigned done, unsigned firstLoad, unsigned loads) {
     const unsigned depth = atMost(depthOf(done, 0), k - Loaded::kCount);
 #pragma unroll
-    for (unsigned at = 0; at < Loads * Columns; ++at) {
-      const unsigned load = at / Columns, column = at % Columns;
+    for (unsigned at = 0; at < loads * Columns; ++at) {
+      const unsigned load = firstLoad + at / Columns, column = at % Columns;
       if (load > 0 && depthOf(done, load) >= k) continue;
-      loaded[load][column].load(weights.row(weightRowOf(first + teamColumn + column)), k, depth,
-                                load * kLoadDepth);
+      loaded[load][column].load(rows[column], k, depth, load * kLoadDepth);
     }
     keepLoadsAbove();
   };
-  fetch(blockIdx.x * kBlockColumns, start);
+  aimAt(blockIdx.x * kBlockColumns);
+  fetch(start, 0, Loads);
   const SharedRow<Waves * kWave, kParts, kCanCross<Format>> row(x + size_t{blockIdx.y} * k, k,
                                                                 norm);
 
@@ -176,12 +194,17 @@ __global__ RESIDENT_LAUNCH_BOUNDS(Waves* kWave, Blocks) void matmulOneRow(
     DotPair dots[Columns / 2];
 #pragma unroll 1
     for (unsigned done = start; done < k; done += Loads * kLoadDepth) {
-#pragma unroll
-      for (unsigned load = 0; load < Loads; ++load)
-        addLoad(dots, loaded[load], row, depthOf(done, load));
       const bool isLast = done + Loads * kLoadDepth >= k;
       const unsigned next = isLast ? first + stride : first;
-      if (next < count) fetch(next, isLast ? start : done + Loads * kLoadDepth);
+      const unsigned nextDone = isLast ? start : done + Loads * kLoadDepth;
+      aimAt(next);
+#pragma unroll
+      for (unsigned load = 0; load < Loads; ++load) {
+        addLoad(dots, loaded[load], row, depthOf(done, load));
+        // It is then in flight while the others are worked out.
+        if (kIsQuantised<Format> && next < count) fetch(nextDone, load, 1);
+      }
+      if (!kIsQuantised<Format> && next < count) fetch(nextDone, 0, Loads);
     }
 
     const float sum = sumOfTeam<Columns, Split, Waves>(dots, turn) + float(ownBias);
