@@ -28,7 +28,7 @@ const allOf = (tile: Tile): Tiles => ({ many: tile, some: tile, few: tile });
 export function tilesOn({ units }: Target, headSize: number, isBiased: boolean): Tiles {
   if (units === 'mma-sync') {
     if (headSize > 128) return { ...allOf([4, 1, 32]), few: [1, 1, 32] };
-    return { many: [4, 2, headSize === 32 ? 128 : 64], some: [4, 1, 64], few: [1, 1, 32] };
+    return { many: [4, 2, 64], some: [4, 1, 64], few: [1, 1, 32] };
   }
   if (units === 'mfma') {
     if (headSize > 128) return allOf([3, 1, 32]);
