@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { decodeFloats, encodeFloats, openDevice } from 'kernelpact';
 import { loadOperators, uploadQuantised } from 'kernelpact/inference';
 import { formulas } from './formulas.js';
-import { rareCases, usualCases } from './operator-cases.js';
+import { largeCase, rareCases, usualCases } from './operator-cases.js';
 
 const { values: flags, positionals } = parseArgs({
   options: {
@@ -96,17 +96,20 @@ async function run({ operator, args, types, untouched = 0, roundings = 1 }, vari
   return { error, bits: bits.digest('base64') };
 }
 
-const cases = [...usualCases(), ...(flags.rare ? rareCases() : [])].filter(({ operator, name }) =>
+const cases = usualCases();
+if (flags.rare) cases.push(...rareCases());
+if (flags.rare && selector !== 'host') cases.push(largeCase());
+const chosen = cases.filter(({ operator, name }) =>
   new RegExp(flags.only).test(`${operator} ${name}`),
 );
 const runs = [];
-for (const one of cases) {
+for (const one of chosen) {
   const [onDevice, rounded] = await upload(one.args, one.types);
   const variants = operators.variantsOf(one.operator, onDevice);
   const expected = expectedOf(one, rounded);
   const usual = new Set([variants[0], variants.find((name) => !name.includes('BLASLt'))]);
   for (const variant of flags['every-variant'] ? variants : usual) {
-    runs.push({ one, onDevice, variant, expected });
+    if (!one.only || one.only.test(variant)) runs.push({ one, onDevice, variant, expected });
   }
 }
 await operators.prepare(() => {

@@ -237,6 +237,12 @@ export function rareCases() {
   ];
 }
 
+/** On gfx1151 a block takes several turns at this one, each with several rounds of loads. */
+export const largeCase = () => ({
+  ...matmul(1, 2570, 2304, { format: 'q4_k', residual: true }),
+  only: /OneRow/,
+});
+
 export function usualCases() {
   return [
     add(16_401),
