@@ -4,6 +4,7 @@
 
 #include "basics.h"
 #include "gpu_library.h"
+#include "traced_atomics.h"
 
 #ifndef assert
 #ifdef NDEBUG

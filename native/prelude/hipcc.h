@@ -1,7 +1,7 @@
 #pragma once
 
-// All that precedes a source which hipcc compiles: the signature records. They come first, out of
-// the reach of the source's macros, so the types of HIP's headers that they name are declared here.
+// All that precedes a source which hipcc compiles. The signature records come first, out of the
+// reach of the source's macros, so the types of HIP's headers that they name are declared here.
 
 #define KERNELPACT_HIPCC 1
 
@@ -19,3 +19,4 @@ template <typename Element, unsigned Lanes>
 struct HIP_vector_type;
 
 #include "signature.h"
+#include "traced_atomics.h"

@@ -69,6 +69,34 @@ describe.skipIf(lacksHipcc)('a whole file', () => {
       violations: [],
     });
   });
+
+  test("has its atomic loads told from plain ones, beside the host's atomics", async () => {
+    const source = `
+      #include <hip/hip_runtime.h>
+      #include <atomic>
+      #include <future>
+      std::atomic<double> total;
+      std::atomic<int*> latest;
+      int main() { total = total + std::async([] { return latest.load() ? 1 : 2; }).get(); latest = nullptr; }
+      template <bool IsAtomic> __global__ void peek(int* y) {
+        __shared__ int count;
+        if (threadIdx.x == 0) count = 0;
+        __syncthreads();
+        atomicAdd(&count, 1);
+        y[threadIdx.x] = (IsAtomic ? __atomic_load_n(&count, __ATOMIC_RELAXED) : count) > 0;
+      }`;
+    const contracts = [true, false].map((isAtomic) => ({
+      entry: `peek<${isAtomic}>`,
+      args: [buffer('y', 'i32', 'write', 128)],
+      block: [128],
+      grid: [1],
+    }));
+    const rulesOf = async (contract) => {
+      const report = await verifier.verify({ source, compiler: 'hipcc', contracts }, contract);
+      return report.violations.map(({ rule }) => rule);
+    };
+    expect([await rulesOf(contracts[0]), await rulesOf(contracts[1])]).toEqual([[], ['race']]);
+  }, 200_000);
 });
 
 describe.skipIf(lacksHipcc)('hipcc', () => {

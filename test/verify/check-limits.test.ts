@@ -1,21 +1,26 @@
 // Where the checks end: launches past their limits, and correct code that equals a faulty program.
+import { compileBundle } from 'kernelpact';
 import { createVerifier, formatReport } from 'kernelpact/testing';
 import { afterAll, describe, expect, test } from 'vitest';
+import { amd } from '../compiler/support.js';
 import { lacksRocm } from '../support/simulator.js';
 import { readwrite, scalar } from './faulty/kernel.js';
 import { orderingPrologue } from './faulty/ordering/shapes.js';
 
-const verifier = lacksRocm ? undefined : createVerifier({ sim: 'gfx1151' });
+const verifier = lacksRocm ? undefined : createVerifier({ sim: amd.target });
 afterAll(() => verifier?.dispose());
 
-function verify(body, n, options = {}) {
-  const source = `${orderingPrologue}
-    extern "C" __global__ void kernel(unsigned* y, unsigned n) { ${body} }`;
-  const args = [readwrite('y', 512, 'u32'), scalar('n')];
-  const contract = { entry: 'kernel', args, block: [64], grid: [1] };
+const args = [readwrite('y', 512, 'u32'), scalar('n')];
+const contract = { entry: 'kernel', args, block: [64], grid: [1] };
+const sourceOf = (body) => `${orderingPrologue}
+  extern "C" __global__ void kernel(unsigned* y, unsigned n) { ${body} }`;
+
+function verifyCode(code, n, options = {}) {
   const inputs = { y: new Uint32Array(512) };
-  return verifier.verify({ source }, contract, { args: { n }, inputs, cases: 1, ...options });
+  return verifier.verify(code, contract, { args: { n }, inputs, cases: 1, ...options });
 }
+
+const verify = (body, n) => verifyCode({ source: sourceOf(body) }, n);
 
 const messagesOf = ({ violations }) => violations.map(({ rule, message }) => `${rule}: ${message}`);
 const aRace = expect.stringMatching(/^race: No barrier/);
@@ -92,27 +97,35 @@ describe.skipIf(lacksRocm)('correct code that compiles to the same as a mistake'
     __syncthreads();
     __builtin_memcpy(y + 4 * T, &records[63 - T], 16);`;
 
+  const binaryOf = async (body) => {
+    const options = { targets: [amd.target], contracts: [contract], flags: ['-gline-tables-only'] };
+    return { binary: (await compileBundle(sourceOf(body), options)).bytes };
+  };
+
   test.each([
     [
-      'an atomic load of shared memory',
+      'an atomic load of shared memory in a binary',
+      binaryOf,
       counting('RELAXED_LOAD(&count, WORKGROUP)'),
       counting('count'),
     ],
-    ['an atomic store on RDNA3', 'RELAXED_STORE(y + T % 32, T);', 'y[T % 32] = T;'],
+    ['an atomic store in a binary', binaryOf, 'RELAXED_STORE(y + T % 32, T);', 'y[T % 32] = T;'],
     [
       'a whole word of padding',
+      (body) => ({ source: sourceOf(body) }),
       copying('int key; double value;'),
       copying('int key, forgotten; double value;'),
     ],
-  ])('%s is accused until its line is waived', async (_what, correct, faulty) => {
-    const [one, other] = [await verify(correct, 1), await verify(faulty, 1)];
+  ])('%s is accused until its line is waived', async (_what, build, correct, faulty) => {
+    const code = await build(correct);
+    const [one, other] = [await verifyCode(code, 1), await verifyCode(await build(faulty), 1)];
     const codeOf = ({ violations }) =>
       violations.flatMap(({ sites }) => sites.map((site) => [site.codeAddress, site.instruction]));
     expect(codeOf(one)).toHaveLength(2);
     expect(codeOf(one)).toEqual(codeOf(other));
 
     const [{ rule, sites }] = one.violations;
-    const waived = await verify(correct, 1, { ignore: [`${rule}@${sites[0].source}`] });
+    const waived = await verifyCode(code, 1, { ignore: [`${rule}@${sites[0].source}`] });
     expect(waived.ok, formatReport(waived)).toBe(true);
   });
 });

@@ -112,10 +112,13 @@ function artifactOf(code: KernelCode, contract: Contract, info: DeviceInfo) {
   });
 }
 
+/** With the define, they also tell the checks which accesses are atomic. */
+const lineTableFlags = ['-gline-tables-only', '-DKERNELPACT_TRACE_ATOMICS'];
+
 /** They leave the code as it is. Flags of the wrong kind are left for the compiler to refuse. */
 function withLineTables(flags: KernelSource['flags'] = []): KernelSource['flags'] {
   const own = Array.isArray(flags) ? flags : ((flags as { amd?: unknown } | null)?.amd ?? []);
-  return Array.isArray(own) && typeof flags === 'object' ? ['-gline-tables-only', ...own] : flags;
+  return Array.isArray(own) && typeof flags === 'object' ? [...lineTableFlags, ...own] : flags;
 }
 
 export async function launchOnce(plan: LaunchPlan): Promise<LaunchOutcome> {

@@ -101,7 +101,8 @@ Stamp Races::stampOf(const WaveAccess& access) const {
   Stamp stamp = step_.stamp;
   stamp.data = step_.registerAt(access.data);
   if (access.kind != AccessKind::read) stamp.flags |= Stamp::writes;
-  if (access.kind == AccessKind::atomic || kind == Kind::atomic || leadsToAtomic) {
+  if (access.kind == AccessKind::atomic || kind == Kind::atomic || effects.context.isTraced ||
+      leadsToAtomic) {
     stamp.flags |= Stamp::isAtomic;
   } else if (kind == Kind::likeVolatile) {
     stamp.flags |= Stamp::isLikeVolatile;
@@ -191,6 +192,9 @@ bool Races::racesWithNothing(const WaveAccess& atomic, u64 zeros) const {
 void Races::checkSynchronising(const WaveAccess& access, u64 zeros) {
   Stamp stamp = stampOf(access);
   if (access.kind == AccessKind::read) {
+    // One that does not poll is no flag in doubt, and still races with plain stores.
+    const Effects::Context& context = step_.effects->context;
+    if (access.space == MemorySpace::shared && !context.polls) checkRead(access);
     conflicts_.beginAccess(access);
     forEachSpan(access, stamp,
                 [this](ShadowPage& page, const Span& span) { conflicts_.readFlag(page, span); });

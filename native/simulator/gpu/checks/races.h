@@ -22,7 +22,8 @@ class Races {
   static bool synchronises(const Effects& effects, MemorySpace space) {
     if (effects.role == Effects::Role::atomic || effects.context.polls) return true;
     // Volatile accesses to shared memory look like flags too, and often stand in for a barrier.
-    return effects.context.kind == Effects::Context::Kind::flag && space == MemorySpace::global;
+    return effects.context.kind == Effects::Context::Kind::flag &&
+           (space == MemorySpace::global || effects.context.isTraced);
   }
 
   void check(const WaveAccess& access);

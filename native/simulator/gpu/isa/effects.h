@@ -97,7 +97,7 @@ struct Effects {
 
   // What the code around a load or a store says about it; see machine/code_effects.cc.
   struct Context {
-    // What an access to global memory is taken for.
+    // What an access is taken for. In shared memory it counts only if `isTraced`.
     enum class Kind : u8 { plain, likeVolatile, atomic, flag };
 
     // The load's value is stored again, after the same was added to it in every lane.
@@ -107,9 +107,10 @@ struct Effects {
     };
 
     Kind kind = Kind::plain;
-    bool polls = false;   // A load that waits in a loop for its value to change
-    bool seeds = false;   // A load that a compare-and-swap soon follows
-    bool guards = false;  // A load that decides whether an atomic is worth making
+    bool isTraced = false;  // The source says that it is atomic.
+    bool polls = false;     // A load that waits in a loop for its value to change
+    bool seeds = false;     // A load that a compare-and-swap soon follows
+    bool guards = false;    // A load that decides whether an atomic is worth making
     std::optional<Increment> increment;
   };
   Context context;

@@ -1,6 +1,6 @@
 // An atomic load of a flag can be the very same instruction as a plain or a volatile load. What
 // tells them apart is the code around it. For example, a compiler reads an address again and again
-// only if it is told to.
+// only if it is told to. Where the line tables say that an access is atomic, nothing is guessed.
 #include "simulator/gpu/machine/code_effects.h"
 
 #include <algorithm>
@@ -98,22 +98,26 @@ Kind kindOfStore(const Line& store, std::span<const Line> after) {
   return looksVolatile(store, after) ? Kind::likeVolatile : Kind::atomic;
 }
 
+// Whether what follows may depend on the store that the load saw.
+bool mayAcquire(const Line& load, std::span<const Line> after) {
+  const auto invalidates = [](const Line& line) { return line.mentions({"_inv", "_wbinv"}); };
+  const ValueUses uses = usesOf(load, after);
+  return !uses.isData || uses.isTested || uses.isPutAside ||
+         std::ranges::any_of(after, invalidates);
+}
+
 // In doubt it is a flag, which is never accused.
 Kind kindOfLoad(const Line& load, std::span<const Line> after) {
   if (load.effects.unit == Unit::scalarMemory) return Kind::flag;
   const bool isStreaming = load.mentions({" nt", " slc", "TH_LOAD_NT"});
   if (isStreaming || load.effects.writes.size() > 2) return Kind::plain;
-  const auto invalidates = [](const Line& line) { return line.mentions({"_inv", "_wbinv"}); };
-  const ValueUses uses = usesOf(load, after);
-  if (!uses.isData || uses.isTested || uses.isPutAside || std::ranges::any_of(after, invalidates)) {
-    return Kind::flag;
-  }
+  if (mayAcquire(load, after)) return Kind::flag;
   if (chip().marksVolatile && load.mentions({" dlc"})) return Kind::plain;
   if (!statesScope(load)) return Kind::flag;
   return looksVolatile(load, after) ? Kind::likeVolatile : Kind::atomic;
 }
 
-Effects::Context contextOfLoad(const Launch& launch, const Line& load) {
+Effects::Context contextOfLoad(const Launch& launch, const Line& load, bool isTraced) {
   const Effects& effects = load.effects;
   // Nothing waits for a wider value than 64 bits, unless it reads past the cache.
   if (effects.writes.size() > 2 && !effects.isCoherent) return {};
@@ -137,7 +141,12 @@ Effects::Context contextOfLoad(const Launch& launch, const Line& load) {
   context.seeds = std::ranges::any_of(quiet, compares);
   const auto atomic = std::ranges::find_if(quiet, isIdempotent);
   context.guards = atomic != quiet.end() && usesOf(load, {quiet.begin() + 1, atomic}).isTested;
-  if (effects.isCoherent) context.kind = context.seeds ? Kind::flag : kindOfLoad(load, after);
+  context.isTraced = isTraced;
+  if (isTraced) {
+    context.kind = context.seeds || mayAcquire(load, after) ? Kind::flag : Kind::atomic;
+  } else if (effects.isCoherent) {
+    context.kind = context.seeds ? Kind::flag : kindOfLoad(load, after);
+  }
   context.increment = incrementOf(launch, load, after);
   return context;
 }
@@ -162,8 +171,12 @@ std::optional<u32> hazardAfter(const Launch& launch, const Line& line) {
 const Effects& findEffects(const Launch& launch, const Instruction& instruction, u32 codeAddress) {
   const Line line = lineOf(launch, instruction, launch.code->base() + codeAddress);
   auto fresh = std::make_unique<Effects>(line.effects);
+  const auto isTraced = [&] { return launch.code->tracedAtomics().includes(codeAddress); };
   if (fresh->role == Role::load) {
-    fresh->context = contextOfLoad(launch, line);
+    fresh->context = contextOfLoad(launch, line, isTraced());
+  } else if (fresh->role == Role::store && isTraced()) {
+    fresh->context.kind = Kind::atomic;
+    fresh->context.isTraced = true;
   } else if (fresh->role == Role::store && fresh->unit == Unit::scalarMemory) {
     fresh->context.kind = Kind::atomic;
   } else if (fresh->role == Role::store && fresh->isCoherent) {

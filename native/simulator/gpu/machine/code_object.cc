@@ -103,7 +103,8 @@ std::shared_ptr<CodeObject> CodeObject::holding(u64 address) {
   return code->memory_->contains(address) ? code : nullptr;
 }
 
-CodeObject::CodeObject(std::string_view bytes, unsigned device) {
+CodeObject::CodeObject(std::string_view bytes, unsigned device)
+    : image_(settings().checks || settings().counts ? bytes : "") {
   const Image image(bytes);
   try {
     copySegments(image, device);
@@ -115,7 +116,6 @@ CodeObject::CodeObject(std::string_view bytes, unsigned device) {
   decoded_ = std::vector<std::atomic<const Instruction*>>(text_.bytes / 4 + 1);
   belongsToHip_ = std::ranges::any_of(
       symbols_, [](const Symbol& symbol) { return symbol.name.starts_with("__amd_rocclr_"); });
-  if (settings().checks || settings().counts) image_ = bytes;
 }
 
 CodeObject::~CodeObject() {

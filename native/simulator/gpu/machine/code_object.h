@@ -7,6 +7,7 @@
 #include "simulator/gpu/address_space.h"
 #include "simulator/gpu/isa/instruction.h"
 #include "simulator/gpu/machine/kernel_descriptor.h"
+#include "simulator/gpu/machine/traced_atomics.h"
 
 namespace kernelpact::simulator {
 
@@ -41,6 +42,7 @@ class CodeObject {
 
   // The ELF file, for its line tables. It is kept only when launches are checked or counted.
   std::string_view image() const { return image_; }
+  const TracedAtomics& tracedAtomics() const { return tracedAtomics_; }
 
   // Any thread may call this. Throws a Fault for an address outside the code.
   const Instruction& instructionAt(u64 address) {
@@ -65,7 +67,8 @@ class CodeObject {
   void audit();
 
   std::shared_ptr<Allocation> memory_;
-  std::string image_;
+  const std::string image_;
+  const TracedAtomics tracedAtomics_{image_};
   bool belongsToHip_;
   Range text_;
   std::vector<Symbol> symbols_;

@@ -188,9 +188,82 @@ export const atomics = [
       if (INDEX != 256) return;
       if (Wrong) y[1] = x[0]; else RELAXED_STORE(y + 1, x[0]);
     }`,
-    missedOn: ['gfx90a', 'gfx1030', 'gfx1151'],
     contract: staging,
     arg: 'y',
+  },
+  ...Object.entries({
+    hip: ['RELAXED_LOAD(place, WORKGROUP)', 'RELAXED_STORE(place, value)'],
+    gnu: [
+      '__atomic_load_n(place, __ATOMIC_RELAXED)',
+      '__atomic_store_n(place, value, __ATOMIC_RELAXED)',
+    ],
+    generic: [
+      '({ unsigned seen; __atomic_load(place, &seen, __ATOMIC_RELAXED); seen; })',
+      '__atomic_store(place, &value, __ATOMIC_RELAXED)',
+    ],
+    scoped: [
+      '__scoped_atomic_load_n(place, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)',
+      '__scoped_atomic_store_n(place, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)',
+    ],
+  }).flatMap(([family, [load, store]]) => [
+    {
+      mistake: `a plain read of shared memory during atomics, for a ${family} atomic load`,
+      code: `${map(`${family}Peek`)} {
+        __shared__ unsigned count;
+        unsigned* place = &count;
+        if (T == 0) count = 0;
+        __syncthreads();
+        atomicAdd(place, 1);
+        y[INDEX] = (Wrong ? count : ${load}) > 0;
+      }`,
+    },
+    {
+      mistake: `plain stores of different values to shared memory, for ${family} atomic ones`,
+      code: `${map(`${family}Claim`)} {
+        __shared__ unsigned owner;
+        unsigned *place = &owner, value = T;
+        if (Wrong) owner = value; else ${store};
+        __syncthreads();
+        y[INDEX] = owner < 256;
+      }`,
+    },
+    {
+      mistake: `plain stores of different values to global memory, for ${family} atomic ones`,
+      code: `${stage(`${family}Elect`)} {
+        unsigned *place = flags + T % 8, value = INDEX;
+        if (Wrong) *place = value; else ${store};
+      }`,
+      contract: staging,
+      arg: 'flags',
+    },
+  ]),
+  {
+    mistake: 'data in shared memory that is read whatever one look at its flag shows',
+    code: `${map('glance')} {
+      __shared__ unsigned ready;
+      __shared__ float value;
+      if (T == 0) ready = value = 0;
+      __syncthreads();
+      if (T == 0) {
+        value = x[INDEX];
+        RELEASE(&ready, WORKGROUP);
+      }
+      float result = 0;
+      if (T == 255 && (Wrong || ACQUIRE(&ready, WORKGROUP) != 0)) result = value;
+      y[INDEX] = result;
+    }`,
+  },
+  {
+    mistake: 'a plain store of what is then stored atomically',
+    code: `${map('preset')} {
+      __shared__ unsigned owner;
+      if (T == 255) owner = 1000;
+      if (!Wrong) __syncthreads();
+      asm volatile("" ::: "memory");
+      if (T < 64) RELAXED_STORE(&owner, T);
+      __syncthreads();
+      y[INDEX] = owner < 256;
+    }`,
   },
   {
     mistake: 'no barrier before the test that spares an atomic',
