@@ -99,7 +99,7 @@ describe.skipIf(lacksCorpus)('public programs', () => {
     ['npu2-loom-mul', 'npu5.xdna', undefined, [64, 64, 64]],
     [misc, 'two-kernels.xclbin', 'silu-1x11008.insts.bin', [44032, 44032]],
   ])('%s: %s with %s', async ([name, file, second, sizes], context) => {
-    skipIfNotMade(context, `${name}/${file}`, `${name}/${second}`);
+    skipIfNotMade(context, `${name}/${second ?? file}`);
     const { programs } = await read(`${name}/${file}`, second && `${name}/${second}`);
     const buffers = sizes.map((bytes, index) => {
       return { index, access: index === sizes.length - 1 ? 'write' : 'read', start: 0, bytes };

@@ -1,4 +1,4 @@
-// Programs that others built with AMD's compiler, run unchanged and held to their maths.
+// Programs that others built with AMD's compilers, run unchanged and held to their maths.
 import { describe, expect, test } from 'vitest';
 import { inCorpus, lacksCorpus, skipIfNotMade } from '../support/corpus.js';
 import { streamOf } from '../support/designs.js';
@@ -42,6 +42,11 @@ const product = (rows, depth, columns) => ({
 const words = (length, formula) => ({
   inputs: (seed) => [randomIntegers(Int32Array, length, 2 ** 30, seed)],
   expected: (input) => input.map(formula),
+});
+
+const wordProducts = (length) => ({
+  inputs: (seed) => [seed, seed + 1].map((at) => randomIntegers(Int32Array, length, 2 ** 30, at)),
+  expected: (a, b) => a.map((word, at) => Math.imul(word, b[at])),
 });
 
 const iron = ['design.xclbin', 'insts.bin'];
@@ -93,8 +98,9 @@ describe.skipIf(lacksCorpus)('public programs', () => {
       ['design.elf', undefined, 'main:square_kernel'],
       floats(1, (a) => rounded(a) ** 2),
     ],
+    ['npu2-loom-mul', ['npu5.xdna', undefined, 'mul_i32'], wordProducts(16)],
   ])('%s gives exact results, twice', async ([folder, files, { inputs, expected }], context) => {
-    skipIfNotMade(context, `${folder}/${files[1]}`);
+    skipIfNotMade(context, `${folder}/${files[1] ?? files[0]}`);
     const launches = [inputs(1), inputs(5)];
     const wanted = launches.map((launch) => expected(...launch));
     const { outputs, failure, stderr } = await runProgram(
