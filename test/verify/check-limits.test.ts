@@ -129,3 +129,20 @@ describe.skipIf(lacksRocm)('correct code that compiles to the same as a mistake'
     expect(waived.ok, formatReport(waived)).toBe(true);
   });
 });
+
+test.skipIf(lacksRocm)('atomic built-ins compile in verify however they are written', async () => {
+  const report = await verify(
+    `
+    #define load(place) ::__atomic_load_n(place, __ATOMIC_RELAXED)
+    #define traced
+    static_assert(noexcept(load(y)));
+    struct Pair { unsigned first, second; };
+    alignas(8) __shared__ Pair shared;
+    alignas(8) Pair own{load(y), n};
+    if (T == 0) __atomic_store(&shared, &own, __ATOMIC_RELAXED);
+    __syncthreads();
+    y[1 + T] = shared.second;`,
+    1,
+  );
+  expect(report.ok, formatReport(report)).toBe(true);
+});

@@ -192,9 +192,7 @@ bool Races::racesWithNothing(const WaveAccess& atomic, u64 zeros) const {
 void Races::checkSynchronising(const WaveAccess& access, u64 zeros) {
   Stamp stamp = stampOf(access);
   if (access.kind == AccessKind::read) {
-    // One that does not poll is no flag in doubt, and still races with plain stores.
-    const Effects::Context& context = step_.effects->context;
-    if (access.space == MemorySpace::shared && !context.polls) checkRead(access);
+    if (step_.effects->context.racesWithPlain) checkRead(access);
     conflicts_.beginAccess(access);
     forEachSpan(access, stamp,
                 [this](ShadowPage& page, const Span& span) { conflicts_.readFlag(page, span); });

@@ -107,10 +107,11 @@ struct Effects {
     };
 
     Kind kind = Kind::plain;
-    bool isTraced = false;  // The source says that it is atomic.
-    bool polls = false;     // A load that waits in a loop for its value to change
-    bool seeds = false;     // A load that a compare-and-swap soon follows
-    bool guards = false;    // A load that decides whether an atomic is worth making
+    bool isTraced = false;        // The source says that it is atomic.
+    bool racesWithPlain = false;  // A flag whose store must be atomic too
+    bool polls = false;           // A load that waits in a loop for its value to change
+    bool seeds = false;           // A load that a compare-and-swap soon follows
+    bool guards = false;          // A load that decides whether an atomic is worth making
     std::optional<Increment> increment;
   };
   Context context;

@@ -1,6 +1,6 @@
 // An atomic load of a flag can be the very same instruction as a plain or a volatile load. What
 // tells them apart is the code around it. For example, a compiler reads an address again and again
-// only if it is told to. Where the line tables say that an access is atomic, nothing is guessed.
+// only if it is told to. The line tables may also say that an access is atomic.
 #include "simulator/gpu/machine/code_effects.h"
 
 #include <algorithm>
@@ -117,7 +117,28 @@ Kind kindOfLoad(const Line& load, std::span<const Line> after) {
   return looksVolatile(load, after) ? Kind::likeVolatile : Kind::atomic;
 }
 
-Effects::Context contextOfLoad(const Launch& launch, const Line& load, bool isTraced) {
+// RDNA's compiler gives all the accesses of a clause the line of the first.
+bool isTraced(const Launch& launch, const Line& access) {
+  const u64 base = launch.code->base();
+  const auto start = launch.code->tracedAtomics().startOfRunAt(access.address - base);
+  if (!start) return false;
+  const auto isReached = [&](const Line& line) { return line.address >= access.address; };
+  const std::vector<Line> before = linesFrom(launch, base + *start, SIZE_MAX, isReached);
+  const auto isAlike = [&](const Line& line) { return line.effects.role == access.effects.role; };
+  const auto lead = std::find_if_not(before.rbegin(), before.rend(), isAlike);
+  return lead == before.rbegin() || lead == before.rend() || !lead->mentions({"s_clause"});
+}
+
+// Where the instructions alone suggest a flag, it still acquires.
+void refineTraced(Effects::Context& context, const Line& load, std::span<const Line> after) {
+  const bool acquires = context.seeds || mayAcquire(load, after) || usesOf(load, after).isAddress;
+  context.isTraced = true;
+  // The store of a flag may be a volatile one, which on older chips looks plain.
+  context.racesWithPlain = !context.polls && !(acquires && load.effects.isCoherent);
+  context.kind = acquires || context.kind == Kind::flag ? Kind::flag : Kind::atomic;
+}
+
+Effects::Context contextOfLoad(const Launch& launch, const Line& load) {
   const Effects& effects = load.effects;
   // Nothing waits for a wider value than 64 bits, unless it reads past the cache.
   if (effects.writes.size() > 2 && !effects.isCoherent) return {};
@@ -141,12 +162,8 @@ Effects::Context contextOfLoad(const Launch& launch, const Line& load, bool isTr
   context.seeds = std::ranges::any_of(quiet, compares);
   const auto atomic = std::ranges::find_if(quiet, isIdempotent);
   context.guards = atomic != quiet.end() && usesOf(load, {quiet.begin() + 1, atomic}).isTested;
-  context.isTraced = isTraced;
-  if (isTraced) {
-    context.kind = context.seeds || mayAcquire(load, after) ? Kind::flag : Kind::atomic;
-  } else if (effects.isCoherent) {
-    context.kind = context.seeds ? Kind::flag : kindOfLoad(load, after);
-  }
+  if (effects.isCoherent) context.kind = context.seeds ? Kind::flag : kindOfLoad(load, after);
+  if (isTraced(launch, load)) refineTraced(context, load, after);
   context.increment = incrementOf(launch, load, after);
   return context;
 }
@@ -171,10 +188,9 @@ std::optional<u32> hazardAfter(const Launch& launch, const Line& line) {
 const Effects& findEffects(const Launch& launch, const Instruction& instruction, u32 codeAddress) {
   const Line line = lineOf(launch, instruction, launch.code->base() + codeAddress);
   auto fresh = std::make_unique<Effects>(line.effects);
-  const auto isTraced = [&] { return launch.code->tracedAtomics().includes(codeAddress); };
   if (fresh->role == Role::load) {
-    fresh->context = contextOfLoad(launch, line, isTraced());
-  } else if (fresh->role == Role::store && isTraced()) {
+    fresh->context = contextOfLoad(launch, line);
+  } else if (fresh->role == Role::store && isTraced(launch, line)) {
     fresh->context.kind = Kind::atomic;
     fresh->context.isTraced = true;
   } else if (fresh->role == Role::store && fresh->unit == Unit::scalarMemory) {

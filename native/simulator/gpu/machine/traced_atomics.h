@@ -16,11 +16,15 @@ class TracedAtomics {
     if (image.find(header) != image.npos) lines_.emplace(image);
   }
 
+  // If the instruction has the line of one, where the run of code with that line starts.
   // Any thread may call this.
-  bool includes(u64 codeAddress) const {
-    if (!lines_) return false;
+  std::optional<u64> startOfRunAt(u64 codeAddress) const {
+    if (!lines_) return std::nullopt;
     const std::lock_guard lock(mutex_);
-    return lines_->framesAt(codeAddress).find(header) != std::string::npos;
+    const std::string frames = lines_->framesAt(codeAddress);
+    if (frames.find(header) == frames.npos) return std::nullopt;
+    while (lines_->framesAt(codeAddress - 4) == frames) codeAddress -= 4;
+    return codeAddress;
   }
 
  private:

@@ -73,6 +73,8 @@ ValueUses usesOf(const Line& load, std::span<const Line> after) {
   for (const Line& line : after) {
     const Effects& effects = line.effects;
     const bool isRead = derived.areReadBy(effects);
+    const auto isDerived = [&](Register id) { return derived.holds(id); };
+    uses.isAddress |= std::ranges::any_of(effects.addresses, isDerived);
     if (derived.areStoredBy(effects)) {
       const bool isLocal = effects.unit == Unit::sharedMemory || line.spills();
       (isLocal ? uses.isPutAside : uses.isData) = true;

@@ -8,7 +8,8 @@ namespace kernelpact::simulator {
 // What becomes of the value, and of all that is computed from it.
 struct ValueUses {
   bool isTested = false;
-  bool isData = false;      // It is stored to global memory, or computed with as a float.
+  bool isData = false;  // It is stored to global memory, or computed with as a float.
+  bool isAddress = false;
   bool isPutAside = false;  // In shared or private memory, where it cannot be followed.
 };
 

@@ -197,10 +197,6 @@ export const atomics = [
       '__atomic_load_n(place, __ATOMIC_RELAXED)',
       '__atomic_store_n(place, value, __ATOMIC_RELAXED)',
     ],
-    generic: [
-      '({ unsigned seen; __atomic_load(place, &seen, __ATOMIC_RELAXED); seen; })',
-      '__atomic_store(place, &value, __ATOMIC_RELAXED)',
-    ],
     scoped: [
       '__scoped_atomic_load_n(place, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)',
       '__scoped_atomic_store_n(place, value, __ATOMIC_RELAXED, __MEMORY_SCOPE_SYSTEM)',
@@ -237,6 +233,42 @@ export const atomics = [
       arg: 'flags',
     },
   ]),
+  {
+    mistake: 'plain stores of different values right after an atomic one',
+    code: `${stage('neighbour')} {
+      unsigned value = blockIdx.x;
+      float* place = y + (Wrong ? T : INDEX);
+      RELAXED_STORE(flags + T % 8, value);
+      *place = __uint_as_float(value);
+    }`,
+    contract: staging,
+    arg: 'y',
+  },
+  {
+    mistake: 'atomic loads whose results go to one place',
+    code: `${stage('funnel')} {
+      __shared__ float seen[256];
+      __atomic_load(x + INDEX, seen + (Wrong ? 0 : T), __ATOMIC_RELAXED);
+      __syncthreads();
+      y[INDEX] = seen[0];
+    }`,
+    contract: staging,
+  },
+  {
+    mistake: 'an index that is published before what it points to',
+    code: `${map('published')} {
+      __shared__ unsigned latest;
+      __shared__ float values[2];
+      if (T == 0) values[0] = values[1] = latest = 0;
+      __syncthreads();
+      if (T == 0) {
+        if (Wrong) RELEASE(&latest, WORKGROUP);
+        values[1] = x[INDEX];
+        if (!Wrong) RELEASE(&latest, WORKGROUP);
+      }
+      y[INDEX] = T == 255 ? values[ACQUIRE(&latest, WORKGROUP)] : 0;
+    }`,
+  },
   {
     mistake: 'data in shared memory that is read whatever one look at its flag shows',
     code: `${map('glance')} {
