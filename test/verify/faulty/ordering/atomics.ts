@@ -236,13 +236,12 @@ export const atomics = [
   {
     mistake: 'plain stores of different values right after an atomic one',
     code: `${stage('neighbour')} {
-      unsigned value = blockIdx.x;
-      float* place = y + (Wrong ? T : INDEX);
-      RELAXED_STORE(flags + T % 8, value);
-      *place = __uint_as_float(value);
+      unsigned *place = flags + T % 4, value = Wrong ? blockIdx.x : 1;
+      RELAXED_STORE(place, value);
+      place[4] = value;
     }`,
     contract: staging,
-    arg: 'y',
+    arg: 'flags',
   },
   {
     mistake: 'atomic loads whose results go to one place',
